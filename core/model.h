@@ -90,10 +90,6 @@ MUST_USE enum status model_predict_jointly(struct prediction *out, const struct 
                                            const struct table *subjects,
                                            const struct question *question, struct error *error);
 
-/* False if model_predict() would first have to fit this visit's pattern of missing modalities and
- * covariates, which takes a good part of a fit's time. Patterns are cached. */
-bool model_is_ready(const struct model *model, const struct table *subjects, size_t row);
-
 /* Fits the patterns that `predecessor` last used, if the two models have the same features. No
  * answer changes. One that fails or is cancelled is left until it is needed. */
 void model_inherit_patterns(const struct model *model, const struct model *predecessor,

@@ -28,6 +28,9 @@ struct question {
     size_t prevalence_count;
     const struct score_scale *scales; /* estimates and intervals stay inside these */
     size_t scale_count;
+    /* Fitting a new pattern of missing modalities and covariates takes a good part of a whole fit's
+     * time. With this, a subject who needs that gets STATUS_BUSY instead. */
+    bool cannot_wait;
 };
 
 enum caveat {

@@ -26,7 +26,8 @@ enum {
 
 struct http {
     struct service *service;
-    struct MHD_Daemon *daemon;
+    struct MHD_Daemon *daemons[MAX_CORES];
+    size_t daemon_count;
     _Atomic uint64_t next_id; /* of a request; it starts at random */
     pthread_mutex_t lock;     /* guards all below */
     pthread_cond_t changed;
@@ -382,7 +383,36 @@ static void complete(void *context, struct MHD_Connection *connection, void **sl
     count(http, &http->exchanges, false);
 }
 
-enum status http_start(struct http **out, struct service *service, int listener,
+static struct MHD_Daemon *start_daemon(struct http *http, int socket, const struct tls *tls)
+{
+    struct MHD_OptionItem secure[] = {{MHD_OPTION_HTTPS_MEM_CERT, 0, tls->certificate},
+                                      {MHD_OPTION_HTTPS_MEM_KEY, 0, tls->key},
+                                      {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
+                                      {MHD_OPTION_END, 0, NULL}};
+    unsigned flags = MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME;
+    if (tls->key == NULL) {
+        secure[0].option = MHD_OPTION_END;
+    } else {
+        flags |= MHD_USE_TLS;
+    }
+    const struct settings *settings = &http->service->settings;
+    /* The library's own log stays off: it quotes paths. */
+    /* clang-format off */
+    return MHD_start_daemon(
+        flags, 0, NULL, NULL, handle, http,
+        MHD_OPTION_LISTEN_SOCKET, socket,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)settings->max_connections + SPARE_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)settings->client_timeout,
+        MHD_OPTION_NOTIFY_CONNECTION, track_connection, http->service,
+        MHD_OPTION_URI_LOG_CALLBACK, measure_target, NULL,
+        MHD_OPTION_ARRAY, secure,
+        MHD_OPTION_UNESCAPE_CALLBACK, keep_escaped, NULL,
+        MHD_OPTION_NOTIFY_COMPLETED, complete, http,
+        MHD_OPTION_END);
+    /* clang-format on */
+}
+
+enum status http_start(struct http **out, struct service *service, const struct listener *listener,
                        const struct tls *tls, struct error *error)
 {
     struct http *http = malloc(sizeof *http);
@@ -394,37 +424,14 @@ enum status http_start(struct http **out, struct service *service, int listener,
     uint64_t first_id = 0;
     randombytes_buf(&first_id, sizeof first_id);
     http->next_id = first_id;
-    struct MHD_OptionItem secure[] = {{MHD_OPTION_HTTPS_MEM_CERT, 0, tls->certificate},
-                                      {MHD_OPTION_HTTPS_MEM_KEY, 0, tls->key},
-                                      {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
-                                      {MHD_OPTION_END, 0, NULL}};
-    unsigned flags = MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME;
-    if (tls->key == NULL) {
-        secure[0].option = MHD_OPTION_END;
-    } else {
-        flags |= MHD_USE_TLS;
-    }
-    const struct settings *settings = &service->settings;
-    /* The library's own log stays off: it quotes paths. */
-    /* clang-format off */
-    http->daemon = MHD_start_daemon(
-        flags, 0, NULL, NULL, handle, http,
-        MHD_OPTION_LISTEN_SOCKET, listener,
-        MHD_OPTION_THREAD_POOL_SIZE, (unsigned)settings->cores,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)settings->max_connections + SPARE_CONNECTIONS,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)settings->client_timeout,
-        MHD_OPTION_NOTIFY_CONNECTION, track_connection, service,
-        MHD_OPTION_URI_LOG_CALLBACK, measure_target, NULL,
-        MHD_OPTION_ARRAY, secure,
-        MHD_OPTION_UNESCAPE_CALLBACK, keep_escaped, NULL,
-        MHD_OPTION_NOTIFY_COMPLETED, complete, http,
-        MHD_OPTION_END);
-    /* clang-format on */
-    if (http->daemon == NULL) {
-        free(http);
-        return fail(error, STATUS_FAILED, "http_failed", "cannot start the HTTP server");
-    }
     *out = http;
+    for (size_t i = 0; i < listener->count; i++) {
+        http->daemons[i] = start_daemon(http, listener->sockets[i], tls);
+        if (http->daemons[i] == NULL) {
+            return fail(error, STATUS_FAILED, "http_failed", "cannot start the HTTP server");
+        }
+        http->daemon_count++;
+    }
     return STATUS_OK;
 }
 
@@ -444,6 +451,8 @@ void http_stop(struct http *http)
         timed_out = pthread_cond_timedwait(&http->changed, &http->lock, &limit);
     }
     pthread_mutex_unlock(&http->lock);
-    MHD_stop_daemon(http->daemon);
+    for (size_t i = 0; i < http->daemon_count; i++) {
+        MHD_stop_daemon(http->daemons[i]);
+    }
     free(http);
 }

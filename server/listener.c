@@ -40,17 +40,38 @@ static bool is_loopback(const struct addrinfo *address)
     return host >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
-static bool bind_and_listen(struct listener *out, struct addrinfo *address)
+static bool switch_on(int socket, int option)
 {
     int on = 1;
+    return setsockopt(socket, SOL_SOCKET, option, &on, sizeof on) == 0;
+}
+
+/* The first socket offers to share only once it has the port. So a port that is in use is still
+ * refused, and a second daemon never gets some of the first one's clients. */
+static bool add_socket(struct listener *listener, struct addrinfo *address)
+{
+    int added = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (added < 0) {
+        return false;
+    }
+    bool is_first = listener->count == 0;
+    listener->sockets[listener->count++] = added;
+    return switch_on(added, SO_REUSEADDR) && (is_first || switch_on(added, SO_REUSEPORT)) &&
+           bind(added, address->ai_addr, address->ai_addrlen) == 0 &&
+           listen(added, SOMAXCONN) == 0 && switch_on(added, SO_REUSEPORT) &&
+           getsockname(added, address->ai_addr, &address->ai_addrlen) == 0;
+}
+
+static bool bind_and_listen(struct listener *out, struct addrinfo *address)
+{
+    for (size_t left = usable_cores(); left > 0; left--) {
+        if (!add_socket(out, address)) {
+            return false;
+        }
+    }
     char host[INET6_ADDRSTRLEN];
     char port[8];
-    out->socket = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (out->socket < 0 || setsockopt(out->socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-        bind(out->socket, address->ai_addr, address->ai_addrlen) != 0 ||
-        listen(out->socket, SOMAXCONN) != 0 ||
-        getsockname(out->socket, address->ai_addr, &address->ai_addrlen) != 0 ||
-        getnameinfo(address->ai_addr, address->ai_addrlen, host, sizeof host, port, sizeof port,
+    if (getnameinfo(address->ai_addr, address->ai_addrlen, host, sizeof host, port, sizeof port,
                     NI_NUMERICHOST | NI_NUMERICSERV) != 0) {
         return false;
     }
@@ -62,6 +83,7 @@ static bool bind_and_listen(struct listener *out, struct addrinfo *address)
 enum status listener_open(struct listener *out, const char *address, bool allow_remote,
                           struct error *error)
 {
+    *out = (struct listener){0};
     struct addrinfo *parsed = parse_address(address);
     if (parsed == NULL) {
         return fail(error, STATUS_INVALID, "invalid_address",
@@ -77,7 +99,9 @@ enum status listener_open(struct listener *out, const char *address, bool allow_
     } else if (!bind_and_listen(out, parsed)) {
         status = fail(error, STATUS_FAILED, "cannot_listen", "cannot listen on %s: %s", address,
                       strerror(errno));
-        (void)close(out->socket);
+        while (out->count > 0) {
+            (void)close(out->sockets[--out->count]);
+        }
     }
     freeaddrinfo(parsed);
     return status;

@@ -1,13 +1,16 @@
-/* The listening socket. */
+/* The listening sockets: one for each core, all on one port. The kernel shares clients out among
+ * them, whereas on a single socket the first thread to wake would take a whole burst. */
 #ifndef SERVER_LISTENER_H
 #define SERVER_LISTENER_H
 
 #include <stdbool.h>
 
 #include "core/status.h"
+#include "server/cores.h"
 
 struct listener {
-    int socket;
+    int sockets[MAX_CORES];
+    size_t count;
     char address[128]; /* with the real port, where 0 was asked for */
 };
 

@@ -47,7 +47,7 @@ bool outlines_equal(const struct outline *first, const struct outline *second)
            memcmp(first->features, second->features, first->feature_count * sizeof(size_t)) == 0;
 }
 
-static struct pattern *find(const struct model *model, const struct outline *outline)
+struct pattern *cache_find(const struct model *model, const struct outline *outline)
 {
     if (outlines_equal(&model->complete->outline, outline)) {
         return model->complete;
@@ -66,14 +66,6 @@ static struct pattern *find(const struct model *model, const struct outline *out
     return found;
 }
 
-bool cache_holds(const struct model *model, const struct outline *outline)
-{
-    struct pattern *pattern = find(model, outline);
-    bool held = pattern != NULL;
-    cache_release(model, pattern);
-    return held;
-}
-
 /* The cache itself counts as a user. */
 static void insert(const struct model *model, struct pattern *pattern)
 {
@@ -90,12 +82,12 @@ static enum status acquire(struct pattern **out, const struct model *model,
                            const struct outline *outline, struct crew *crew, struct error *error)
 {
     enum status status = STATUS_OK;
-    *out = find(model, outline);
+    *out = cache_find(model, outline);
     if (*out != NULL) {
         return status;
     }
     pthread_mutex_lock(&model->cache->fitting);
-    *out = find(model, outline);
+    *out = cache_find(model, outline);
     if (*out == NULL) {
         status = pattern_fit(out, NULL, model, outline, crew, error);
         if (status == STATUS_OK) {

@@ -137,8 +137,7 @@ enum status model_explain(struct explanation *out, struct arena *arena, const st
     struct arena scratch = {0};
     struct query query;
     *out = (struct explanation){0};
-    enum status status =
-        query_prepare(&query, &scratch, model, subjects, row, question->engine, error);
+    enum status status = query_prepare(&query, &scratch, model, subjects, row, question, error);
     if (status == STATUS_OK) {
         status = explain(out, arena, &query, model, question, error);
     }

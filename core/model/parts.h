@@ -123,7 +123,9 @@ void pattern_modality_weights(double *weights, const struct pattern *pattern, si
 struct pattern_cache *cache_new(struct arena *arena);
 void cache_free(struct pattern_cache *cache);
 bool outlines_equal(const struct outline *first, const struct outline *second);
-bool cache_holds(const struct model *model, const struct outline *outline);
+
+/* NULL if it has yet to be fitted. Give it back with cache_release(). */
+struct pattern *cache_find(const struct model *model, const struct outline *outline);
 MUST_USE enum status cache_acquire(struct pattern **out, const struct model *model,
                                    const struct outline *outline, struct error *error);
 void cache_release(const struct model *model, struct pattern *pattern);

@@ -15,8 +15,7 @@ enum status model_predict(struct prediction *out, const struct model *model,
 {
     struct arena scratch = {0};
     struct query query;
-    enum status status =
-        query_prepare(&query, &scratch, model, subjects, row, question->engine, error);
+    enum status status = query_prepare(&query, &scratch, model, subjects, row, question, error);
     if (status == STATUS_OK) {
         status = query_gather(&query, model, question->engine, error);
     }
@@ -26,16 +25,6 @@ enum status model_predict(struct prediction *out, const struct model *model,
     cache_release(model, query.pattern);
     arena_free(&scratch);
     return status;
-}
-
-bool model_is_ready(const struct model *model, const struct table *subjects, size_t row)
-{
-    struct arena scratch = {0};
-    struct query query;
-    bool ready = query_read(&query, &scratch, model, subjects, row) &&
-                 (query.outline.feature_count == 0 || cache_holds(model, &query.outline));
-    arena_free(&scratch);
-    return ready;
 }
 
 struct batch {
@@ -134,7 +123,7 @@ enum status model_predict_jointly(struct prediction *out, const struct model *mo
     enum status status = batch.scratch.failed ? fail_memory(error) : STATUS_OK;
     for (size_t i = 0; i < count && status == STATUS_OK; i++) {
         status = query_prepare(&batch.queries[i], &batch.scratch, model, subjects, batch.rows[i],
-                               question->engine, error);
+                               question, error);
         if (status == STATUS_OK) {
             status = query_gather(&batch.queries[i], model, question->engine, error);
         }

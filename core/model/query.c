@@ -36,8 +36,8 @@ static void choose_pattern(struct query *query, const struct model *model)
     outline->unknown = circumstances_unknown(&query->circumstances) & model->relied_on;
 }
 
-bool query_read(struct query *query, struct arena *arena, const struct model *model,
-                const struct table *subjects, size_t row)
+static bool read_subject(struct query *query, struct arena *arena, const struct model *model,
+                         const struct table *subjects, size_t row)
 {
     const struct dataset *dataset = &model->dataset;
     const struct visit *visit = &subjects->visits[row];
@@ -84,17 +84,30 @@ static bool take_reading(struct query *query, struct arena *arena, const struct 
     return true;
 }
 
+static enum status find_pattern(struct query *query, const struct model *model,
+                                const struct question *question, struct error *error)
+{
+    if (!question->cannot_wait) {
+        return cache_acquire(&query->pattern, model, &query->outline, error);
+    }
+    query->pattern = cache_find(model, &query->outline);
+    if (query->pattern == NULL) {
+        return fail(error, STATUS_BUSY, "pattern_not_fitted", "this pattern has yet to be fitted");
+    }
+    return STATUS_OK;
+}
+
 enum status query_prepare(struct query *query, struct arena *arena, const struct model *model,
-                          const struct table *subjects, size_t row, enum engine engine,
+                          const struct table *subjects, size_t row, const struct question *question,
                           struct error *error)
 {
     struct prediction *notes = &query->prediction;
-    if (!query_read(query, arena, model, subjects, row)) {
+    if (!read_subject(query, arena, model, subjects, row)) {
         return fail_memory(error);
     }
-    if (!model_wants(model, engine)) {
+    if (!model_wants(model, question->engine)) {
         return fail(error, STATUS_INVALID, "engine_not_fitted", "this model has no %s engine",
-                    engine_names[engine]);
+                    engine_names[question->engine]);
     }
     if (notes->features_used == 0) {
         notes->caveats |= notes->features_given == 0 ? CAVEAT_NO_FEATURES : CAVEAT_NOTHING_USABLE;
@@ -108,7 +121,7 @@ enum status query_prepare(struct query *query, struct arena *arena, const struct
     }
     query->fit = recognition.fold == NO_INDEX ? WHOLE : recognition.fold;
     notes->caveats |= recognition.certain ? CAVEAT_ENROLLED : 0U;
-    enum status status = cache_acquire(&query->pattern, model, &query->outline, error);
+    enum status status = find_pattern(query, model, question, error);
     if (status == STATUS_OK && !take_reading(query, arena, model)) {
         status = fail_memory(error);
     }

@@ -17,15 +17,12 @@ struct query {
     double *point;
 };
 
-/* Matches and screens the features, and works out their pattern. False when memory runs out. */
-MUST_USE bool query_read(struct query *query, struct arena *arena, const struct model *model,
-                         const struct table *subjects, size_t row);
-
-/* Reads, finds the fit that may answer, and takes the reading. Whatever it returns, release the
- * query's pattern. */
+/* Matches and screens the features, finds the fit that may answer, and takes the reading. Whatever
+ * it returns, release the query's pattern. */
 MUST_USE enum status query_prepare(struct query *query, struct arena *arena,
                                    const struct model *model, const struct table *subjects,
-                                   size_t row, enum engine engine, struct error *error);
+                                   size_t row, const struct question *question,
+                                   struct error *error);
 
 /* From the reading: the opinions that `engine` needs but for the graph's, and the vertex's point.
  */

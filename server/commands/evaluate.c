@@ -10,6 +10,7 @@
 #include "server/commands/flags.h"
 #include "server/commands/options.h"
 #include "server/commands/progress.h"
+#include "server/cores.h"
 
 static const char help[] =
     "Usage: neurodx evaluate [OPTION...] COHORT.csv...\n"

@@ -9,6 +9,7 @@
 #include "api/text.h"
 #include "server/commands/commands.h"
 #include "server/commands/options.h"
+#include "server/cores.h"
 
 static const char help[] =
     "Usage: neurodx extract --labels FILE --atlas NAME [OPTION...] > SUBJECT.json\n"

@@ -3,22 +3,10 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "server/commands/commands.h"
-
-enum {
-    MAX_CORES = 12 /* keeps OpenBLAS's callers below the 128 buffers of Debian's build */
-};
-
-size_t usable_cores(void)
-{
-    cpu_set_t allowed;
-    int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    return cores < MAX_CORES ? (size_t)cores : MAX_CORES;
-}
 
 bool option_whole_number(uint64_t *out, const char *text, uint64_t low, uint64_t high)
 {

@@ -10,9 +10,6 @@
 /* A whole number in decimal digits, from `low` to `high`. */
 MUST_USE bool option_whole_number(uint64_t *out, const char *text, uint64_t low, uint64_t high);
 
-/* The cores that this process may run on, up to the number that it can use. */
-size_t usable_cores(void);
-
 /* Says what is wrong and where the help is, and returns EXIT_USAGE. `problem` is NULL if getopt
  * has said it already. */
 int report_usage(const char *command, const char *problem);

@@ -16,6 +16,7 @@
 #include "server/commands/files.h"
 #include "server/commands/flags.h"
 #include "server/commands/options.h"
+#include "server/cores.h"
 
 static const char help[] =
     "Usage: neurodx predict --train COHORT.csv [OPTION...] TEST.csv...\n"

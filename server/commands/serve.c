@@ -62,8 +62,9 @@ static enum status prepare_tokens(struct service *service, struct error *error)
     return status;
 }
 
-static enum status start(struct http **http, struct service *service, int listener,
-                         const struct tls *tls, struct error *error)
+static enum status start(struct http **http, struct service *service,
+                         const struct listener *listener, const struct tls *tls,
+                         struct error *error)
 {
     enum status status = prepare_tokens(service, error);
     if (status == STATUS_OK) {
@@ -123,7 +124,7 @@ static int serve(const struct settings *settings, const struct listener *listene
     struct error error;
     enum status status = service_open(&service, settings, &error);
     if (status == STATUS_OK) {
-        status = start(&http, &service, listener->socket, tls, &error);
+        status = start(&http, &service, listener, tls, &error);
     }
     if (status == STATUS_OK) {
         (void)printf("Listening on %s://%s\n", tls->key ? "https" : "http", listener->address);

@@ -7,6 +7,7 @@
 
 #include "server/browser.h"
 #include "server/commands/options.h"
+#include "server/cores.h"
 
 enum {
     MAX_NUMBER = 1000000,

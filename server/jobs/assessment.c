@@ -163,4 +163,4 @@ static enum status run_assessment(struct run *run, struct error *error)
 
 /* One thread for all cohorts. No request waits for it. */
 const struct job_kind assessment_kind = {
-    .name = "assessment", .threads = 1, .in_background = true, .run = run_assessment};
+    .name = "assessment", .threads = 1, .niceness = AFTER_FITS, .run = run_assessment};

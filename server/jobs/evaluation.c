@@ -82,6 +82,6 @@ static enum status run_evaluation(struct run *run, struct error *error)
 /* Two threads, so that one cohort's protocol does not hold up every other cohort's evaluation. */
 const struct job_kind evaluation_kind = {.name = "evaluation",
                                          .threads = 2,
-                                         .in_background = true,
+                                         .niceness = AFTER_FITS,
                                          .run = run_evaluation,
                                          .reply = route_reply_evaluated};

@@ -174,5 +174,8 @@ static enum status run_fit(struct run *run, struct error *error)
 }
 
 /* Two threads, so that a large cohort does not hold up every other. */
-const struct job_kind fit_kind = {
-    .name = "fit", .threads = 2, .run = run_fit, .reply = route_reply_fitted};
+const struct job_kind fit_kind = {.name = "fit",
+                                  .threads = 2,
+                                  .niceness = AFTER_REQUESTS,
+                                  .run = run_fit,
+                                  .reply = route_reply_fitted};

@@ -21,7 +21,6 @@ static const struct job_kind *const kinds[] = {&fit_kind, &evaluation_kind, &ass
 
 #define PROGRESS_INTERVAL (200 * MILLISECOND)
 #define RETRY_INTERVAL SECOND
-#define BACKGROUND_NICENESS 10
 
 const struct job_kind *runner_kind(const char *name)
 {
@@ -196,10 +195,8 @@ struct job_thread {
 static void *run_thread(void *context)
 {
     const struct job_thread *thread = context;
-    if (thread->kind->in_background) {
-        /* On Linux niceness is a thread's own, and passes to the threads that it starts. */
-        (void)setpriority(PRIO_PROCESS, (id_t)gettid(), BACKGROUND_NICENESS);
-    }
+    /* On Linux niceness is a thread's own, and passes to the threads that it starts. */
+    (void)setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + thread->kind->niceness);
     while (!thread->service->stopping) {
         struct error error;
         if (run_or_wait(thread->service, thread->kind, &error) != STATUS_OK) {

@@ -17,10 +17,15 @@ struct run {
     int64_t reported_at;
 };
 
+enum {
+    AFTER_REQUESTS = 5,
+    AFTER_FITS = 15
+};
+
 struct job_kind {
     const char *name;
     size_t threads;
-    bool in_background; /* it takes the cores that predictions and refits leave */
+    int niceness; /* how far its threads give way to those that answer requests */
     /* Ends with run_succeed(), or fails; the error is then stored with the job. */
     enum status (*run)(struct run *run, struct error *error);
     /* The reply to a request that waited for a job that succeeded. */

@@ -58,28 +58,31 @@ static enum status store(struct request *request, struct error *error)
     return request_reply_text(request, 201, scoring->reply, error);
 }
 
-static enum status answer_next(struct scoring *scoring, struct request *request,
+/* STATUS_BUSY if the row needs a pattern to be fitted, and that is not allowed. */
+static enum status answer_next(struct scoring *scoring, struct request *request, bool may_fit,
                                struct error *error)
 {
-    size_t row = scoring->order[scoring->answered++];
+    size_t row = scoring->order[scoring->answered];
     const struct model *model = scoring->live->model;
     const struct table *table = &scoring->input.table;
+    struct question question = scoring->question;
+    question.cannot_wait = !may_fit;
     struct prediction prediction;
     struct explanation explanation;
     enum status status = STATUS_OK;
     if (scoring->joint) {
         prediction = scoring->transduced[row];
     } else {
-        status = model_predict(&prediction, model, table, row, &scoring->question, error);
+        status = model_predict(&prediction, model, table, row, &question, error);
     }
     if (status == STATUS_OK && scoring->explain) {
-        status = model_explain(&explanation, &request->arena, model, table, row, &scoring->question,
-                               error);
+        status = model_explain(&explanation, &request->arena, model, table, row, &question, error);
     }
-    return status != STATUS_OK
-               ? status
-               : answer_make(&scoring->answers[row], &request->arena, &scoring->context,
-                             &prediction, scoring->explain ? &explanation : NULL, row, error);
+    if (status != STATUS_OK) {
+        return status;
+    }
+    return answer_make(&scoring->answers[row], &request->arena, &scoring->context, &prediction,
+                       scoring->explain ? &explanation : NULL, row, error);
 }
 
 static enum status take_turn(struct request *request, struct error *error)
@@ -93,14 +96,14 @@ static enum status take_turn(struct request *request, struct error *error)
         if (ends_at != 0 && clock_now() > ends_at) {
             return request_continue(request, STAGE_WORKER, take_turn);
         }
-        if (!may_fit && !scoring->joint &&
-            !model_is_ready(scoring->live->model, table, scoring->order[scoring->answered])) {
+        enum status status = answer_next(scoring, request, may_fit, error);
+        if (status == STATUS_BUSY) {
             return request_continue(request, STAGE_FITTER, take_turn);
         }
-        enum status status = answer_next(scoring, request, error);
         if (status != STATUS_OK) {
             return status;
         }
+        scoring->answered++;
         may_fit = false;
         request->under_way = true;
         ends_at = ends_at != 0 ? ends_at : clock_now() + TURN;

@@ -53,7 +53,8 @@ static enum status time_reoptimising(const struct model *model, const struct tab
     enum status status = points == NULL ? fail_memory(error) : STATUS_OK;
     for (size_t row = 0; row < subjects->count && status == STATUS_OK; row++) {
         struct query query;
-        status = query_prepare(&query, &arena, model, subjects, row, ENGINE_HYPERGRAPH, error);
+        status = query_prepare(&query, &arena, model, subjects, row,
+                               &(struct question){.engine = ENGINE_HYPERGRAPH}, error);
         if (status == STATUS_OK && query.pattern != model->complete) {
             status = fail(error, STATUS_FAILED, "incomplete", "row %zu lacks something", row);
         }

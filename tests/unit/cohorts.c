@@ -109,3 +109,13 @@ double mean_log_loss(const struct model *model, const struct table *subjects, en
     }
     return loss / (double)subjects->count;
 }
+
+bool answers_at_once(const struct model *model, const struct table *subjects, size_t row)
+{
+    struct prediction answer;
+    struct error error;
+    struct question question = {.cannot_wait = true};
+    enum status status = model_predict(&answer, model, subjects, row, &question, &error);
+    assert_true(status == STATUS_OK || status == STATUS_BUSY);
+    return status == STATUS_OK;
+}

@@ -37,4 +37,7 @@ double answer_gap(struct prediction first, struct prediction second);
 /* Of the visits' own diagnoses. Every answer must be a distribution. */
 double mean_log_loss(const struct model *model, const struct table *subjects, enum engine engine);
 
+/* False if the subject's pattern would first have to be fitted. */
+bool answers_at_once(const struct model *model, const struct table *subjects, size_t row);
+
 #endif

@@ -16,7 +16,7 @@ static void a_dismissal_ends_the_fit_of_a_pattern(void **state)
     assert_int_equal(model_predict(&answer, model, &subjects, 0, &question, &error), STATUS_OK);
     assert_int_equal(model_predict(&answer, model, &subjects, 1, &question, &error),
                      STATUS_CANCELLED);
-    assert_false(model_is_ready(model, &subjects, 1));
+    assert_false(answers_at_once(model, &subjects, 1));
     model_free(model);
     table_free(&subjects);
     table_free(&cohort);

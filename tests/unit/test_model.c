@@ -137,7 +137,7 @@ static void patterns_are_cached_and_come_back_the_same(void **state)
     struct table cohort = cohort_new(6, 24, 1, 1.5);
     struct table subjects = cohort_new(7, 25, 1, 1.5);
     struct model *model = fitted(&cohort);
-    assert_true(model_is_ready(model, &subjects, 0));
+    assert_true(answers_at_once(model, &subjects, 0));
     /* Each row keeps one cell of PET, or two. */
     for (size_t row = 0; row < subjects.count; row++) {
         for (size_t region = 0; region < REGIONS; region++) {
@@ -146,11 +146,11 @@ static void patterns_are_cached_and_come_back_the_same(void **state)
             }
         }
     }
-    assert_false(model_is_ready(model, &subjects, 0));
+    assert_false(answers_at_once(model, &subjects, 0));
     struct prediction first = asked(model, &subjects, 0, ENGINE_FUSED);
-    assert_true(model_is_ready(model, &subjects, 0));
+    assert_true(answers_at_once(model, &subjects, 0));
     assert_true(mean_log_loss(model, &subjects, ENGINE_FUSED) < log(3.0));
-    assert_false(model_is_ready(model, &subjects, 0));
+    assert_false(answers_at_once(model, &subjects, 0));
     assert_true(answer_gap(first, asked(model, &subjects, 0, ENGINE_FUSED)) <= SAME);
     model_free(model);
     table_free(&cohort);

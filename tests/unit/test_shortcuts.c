@@ -44,9 +44,9 @@ static void a_refit_inherits_the_two_latest_patterns(void **state)
     struct model *fresh = fitted(&after);
     model_inherit_patterns(heir, predecessor, &(struct fit_options){0});
     model_free(predecessor);
-    assert_false(model_is_ready(heir, &subjects, 0));
+    assert_false(answers_at_once(heir, &subjects, 0));
     for (size_t row = 1; row < subjects.count; row++) {
-        assert_true(model_is_ready(heir, &subjects, row));
+        assert_true(answers_at_once(heir, &subjects, row));
         assert_true(answer_gap(asked(heir, &subjects, row, ENGINE_FUSED),
                                asked(fresh, &subjects, row, ENGINE_FUSED)) == 0.0);
     }
@@ -70,7 +70,7 @@ static void a_model_with_other_features_inherits_nothing(void **state)
     }
     struct model *heir = fitted(&cohort);
     model_inherit_patterns(heir, predecessor, &(struct fit_options){0});
-    assert_false(model_is_ready(heir, &subjects, 0));
+    assert_false(answers_at_once(heir, &subjects, 0));
     model_free(heir);
     model_free(predecessor);
     table_free(&cohort);
