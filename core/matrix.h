@@ -5,6 +5,10 @@
 #include "core/arena.h"
 #include "core/status.h"
 
+enum {
+    MAX_BLAS_CALLERS = 64 /* at once; more wait their turn */
+};
+
 struct matrix {
     double *values;
     size_t rows;
