@@ -87,7 +87,7 @@ static bool respell(json_t *stored, json_t *patch)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): it goes no deeper than the stored subject does. */
-bool subject_apply_patch(json_t *subject, json_t *patch)
+static bool merge_patch(json_t *subject, json_t *patch)
 {
     const char *key = NULL;
     json_t *value = NULL;
@@ -95,13 +95,43 @@ bool subject_apply_patch(json_t *subject, json_t *patch)
     json_object_foreach (patch, key, value) {
         json_t *old = json_object_get(subject, key);
         if (json_is_object(value) && json_is_object(old)) {
-            done &= subject_apply_patch(old, value);
+            done &= merge_patch(old, value);
         } else {
             /* A null stays in place: to the reader it is a missing value. */
             done &= json_object_set(subject, key, value) == 0;
         }
     }
     return done;
+}
+
+/* `features` is a patch's: null clears every modality, and a null inside it clears one. */
+static bool drop_cleared_sources(json_t *sources, json_t *features)
+{
+    if (json_is_null(features)) {
+        (void)json_object_clear(sources);
+    }
+    bool done = respell(sources, features);
+    const char *modality = NULL;
+    json_t *values = NULL;
+    json_object_foreach (features, modality, values) {
+        if (json_is_null(values)) {
+            (void)json_object_del(sources, modality);
+        }
+    }
+    return done;
+}
+
+bool subject_apply_patch(json_t *subject, json_t *patch)
+{
+    json_t *sources = json_object_get(subject, field_names[FIELD_SOURCES]);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (patch, key, value) {
+        if (field_find(key) == FIELD_FEATURES && !drop_cleared_sources(sources, value)) {
+            return false;
+        }
+    }
+    return merge_patch(subject, patch);
 }
 
 enum status subject_correct(json_t *visit, json_t *patch, struct error *error)

@@ -22,7 +22,8 @@ json_t *subject_render_enrolment(const struct cohort *cohort, const struct enrol
 json_t *subject_render_visit(const struct table *table, size_t row, bool excluded);
 
 /* Applies a JSON merge patch (RFC 7396) to a rendered subject. Keys match as the reader matches
- * them, and keep the patch's spelling. False if memory ran out. */
+ * them, and keep the patch's spelling. A modality that is cleared loses its source, unless the
+ * patch states one. False if memory ran out. */
 bool subject_apply_patch(json_t *subject, json_t *patch);
 
 /* Applies a client's correction to the result of subject_render_visit(). */

@@ -23,6 +23,25 @@ static void a_mistyped_tracer_can_be_corrected(void **state)
     assert_json(expect(*state, 200, "GET", "c"), "modalities/pet/tracer", "'FDG'");
 }
 
+static void a_cleared_modality_loses_its_source(void **state)
+{
+    const char *visit = "{'subject_id':'X','features':{'mri':{'a':1},'pet':{'c':2,'d':3}},"
+                        "'sources':{'mri':{'tool':'T'},'pet':{'tracer':'FDG','unit':'SUVR'}}}";
+    static const char *const cases[][2] = {
+        {"{'features':{'pet':null}}", "{'mri':{'tool':'T'}}"},
+        {"{'Features':{'PET':null,'MRI':{'a':4}}}", "{'mri':{'tool':'T'}}"},
+        {"{'sources':{'pet':{'tracer':'PiB'}},'features':null}", "{'pet':{'tracer':'PiB'}}"},
+        {"{'features':{'mri':null,'PET':{'c':null}},'sources':{'pet':{'unit':null}}}",
+         "{'pet':{'tracer':'FDG'}}"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        expect(*state, 201, "POST", "c/subjects", .json = visit);
+        assert_json(expect(*state, 200, "PATCH", VISIT_PATH, .json = cases[i][0]), "sources",
+                    cases[i][1]);
+        expect(*state, 204, "DELETE", VISIT_PATH);
+    }
+}
+
 static void sources_are_checked_against_the_model_that_answers(void **state)
 {
     expect(*state, 201, "POST", "c/subjects", .csv = "subject_id,source:pet\nP00,tracer=FDG");
@@ -129,6 +148,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         daemon_test(a_mistyped_tracer_can_be_corrected),
+        daemon_test(a_cleared_modality_loses_its_source),
         daemon_test(sources_are_checked_against_the_model_that_answers),
         daemon_test(the_command_line_checks_sources_and_exclusion),
         daemon_test(controls_may_be_enrolled_first),
