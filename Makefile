@@ -79,10 +79,11 @@ $(BUILD)/neurodx.1: $(BUILD)/neurodx deploy/make-manual
 install: $(BUILD)/neurodx $(BUILD)/neurodx.1
 	install -D -t "$(DESTINATION)/bin" $(BUILD)/neurodx
 	install -D -m 644 -t "$(DESTINATION)/share/man/man1" $(BUILD)/neurodx.1
-	install -D -m 644 -t "$(DESTINATION)/share/doc/neurodx" README.md openapi.yaml
+	install -D -m 644 -t "$(DESTINATION)/share/doc/neurodx" README.md LICENSE openapi.yaml
 	install -D -m 644 -t "$(DESTINATION)/share/doc/neurodx/docs" docs/*.md docs/*.png
-	install -D -m 644 -t "$(DESTINATION)/share/doc/neurodx/examples" deploy/nginx.conf deploy/alerts.yml \
-		deploy/haproxy.cfg deploy/orthanc/neurodx.lua
+	install -D -m 644 -t "$(DESTINATION)/share/doc/neurodx/deploy" deploy/nginx.conf deploy/alerts.yml \
+		deploy/haproxy.cfg
+	install -D -m 644 -t "$(DESTINATION)/share/doc/neurodx/deploy/orthanc" deploy/orthanc/neurodx.lua
 
 uninstall:
 	$(RM) -r "$(DESTINATION)/bin/neurodx" "$(DESTINATION)/share/man/man1/neurodx.1" \
