@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 enum {
-    MAX_CORES = 12 /* keeps OpenBLAS's callers below the 128 buffers of Debian's build */
+    MAX_CORES = 12 /* the daemon's threads and database connections grow with it */
 };
 
 /* Those that this process may run on, up to MAX_CORES. */
