@@ -53,20 +53,11 @@ enum status input_parse_json(json_t **out, const char *bytes, size_t size, struc
                 problem.line, problem.column, describe_syntax(&problem));
 }
 
-static enum status read_one(struct input *out, const struct import_file *file,
-                            const struct input_rules *rules, struct error *error)
-{
-    struct import import;
-    import_start(&import, out, rules, error);
-    (void)import_add(&import, file, true);
-    return import_finish(&import);
-}
-
 enum status input_from_json(struct input *out, json_t *subjects, const struct input_rules *rules,
                             struct error *error)
 {
-    return read_one(out, &(struct import_file){.format = INPUT_JSON, .parsed = subjects}, rules,
-                    error);
+    return import_one(out, &(struct import_file){.format = INPUT_JSON, .parsed = subjects}, rules,
+                      error);
 }
 
 enum input_format input_format_of(const char *bytes, size_t size)
@@ -78,13 +69,6 @@ enum input_format input_format_of(const char *bytes, size_t size)
         }
     }
     return INPUT_TABLE;
-}
-
-enum status input_read(struct input *out, enum input_format format, const char *bytes, size_t size,
-                       const struct input_rules *rules, struct error *error)
-{
-    return read_one(out, &(struct import_file){.format = format, .bytes = bytes, .size = size},
-                    rules, error);
 }
 
 void input_free(struct input *input)

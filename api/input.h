@@ -86,11 +86,7 @@ struct input {
 enum input_format input_format_of(const char *bytes, size_t size);
 
 /* On success release `out` with input_free(); on failure it is left empty, and `error` names the
- * place. `out` keeps nothing of `bytes` or `rules`. */
-MUST_USE enum status input_read(struct input *out, enum input_format format, const char *bytes,
-                                size_t size, const struct input_rules *rules, struct error *error);
-
-/* The same, from JSON that is already parsed. `subjects` is not changed or kept. */
+ * place. `out` keeps nothing of `rules` or of `subjects`, which is not changed. */
 MUST_USE enum status input_from_json(struct input *out, json_t *subjects,
                                      const struct input_rules *rules, struct error *error);
 

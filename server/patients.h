@@ -43,7 +43,7 @@ bool patient_body_is_dicom(const struct request *request);
 MUST_USE enum status patient_read_identity(struct identity *out, const struct request *request,
                                            struct error *error);
 
-/* As input_read(), for a body that is a volumetry report. */
+/* As input_from_json(), for a body that is a volumetry report. */
 MUST_USE enum status patient_read_volumetry(struct input *out, struct request *request,
                                             const struct input_rules *rules, struct error *error);
 

@@ -15,7 +15,7 @@ struct volumetry {
     struct source destination;
 };
 
-/* As input_read(). The visit holds no name, birth date or patient id. */
+/* As input_from_json(). The visit holds no name, birth date or patient id. */
 MUST_USE enum status volumetry_read(struct input *out, const struct volumetry *report,
                                     const struct input_rules *rules, struct error *error);
 

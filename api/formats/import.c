@@ -171,3 +171,12 @@ enum status import_finish(struct import *import)
     }
     return validator_finish(validator, status);
 }
+
+enum status import_one(struct input *out, const struct import_file *file,
+                       const struct input_rules *rules, struct error *error)
+{
+    struct import import;
+    import_start(&import, out, rules, error);
+    (void)import_add(&import, file, true);
+    return import_finish(&import);
+}

@@ -22,7 +22,11 @@ void import_start(struct import *import, struct input *out, const struct input_r
 /* Reads a file, of which nothing is kept. False if there is no point in adding more. */
 bool import_add(struct import *import, const struct import_file *file, bool is_last);
 
-/* Gives the outcome, as input_read() does. */
+/* Gives the outcome, as input_from_json() does. */
 MUST_USE enum status import_finish(struct import *import);
+
+/* All three steps, for one file. */
+MUST_USE enum status import_one(struct input *out, const struct import_file *file,
+                                const struct input_rules *rules, struct error *error);
 
 #endif

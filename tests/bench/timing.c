@@ -2,9 +2,9 @@
  * speed.py. Usage: timing COHORT.csv NEW.csv */
 #include <stdlib.h>
 
-#include "api/input.h"
 #include "core/model/query.h"
 #include "tests/bench/stopwatch.h"
+#include "tests/input_read.h"
 
 static enum status read_table(struct input *out, const char *path, enum purpose purpose,
                               struct error *error)

@@ -23,6 +23,7 @@
 #include "api/timestamp.h"
 #include "server/browser.h"
 #include "server/router.h"
+#include "tests/input_read.h"
 
 enum {
     MAX_FUZZED_VOXELS = 1 << 16

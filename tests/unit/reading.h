@@ -10,7 +10,7 @@
 #include <cmocka.h>
 #undef fail
 
-#include "api/input.h"
+#include "tests/input_read.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
