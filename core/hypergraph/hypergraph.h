@@ -13,7 +13,8 @@
 enum {
     MAX_VIEWS = MAX_MODALITIES + 2,
     MAX_NEIGHBOURS = 100,
-    MAX_TRACE = 64
+    MAX_TRACE = 64,
+    IDLE_OVERLAYS = 8
 };
 
 /* Beyond this beta or delta, the state that a newcomer starts in outweighs its features. */
@@ -56,6 +57,8 @@ struct column {
     size_t count;
 };
 
+struct overlay;
+
 /* The dynamic hypergraph has one layer, and the static one a layer per view. Vertex v has row
  * v * layers + layer. */
 struct hypergraph {
@@ -88,6 +91,7 @@ struct hypergraph {
     double *solution;              /* F and C as solved, a row per vertex */
     double *state; /* the same with F renormalised and C clamped: what the costs see */
     /* Both end in a spare quad, since they are read four numbers at a time. */
+    _Atomic(struct overlay *) *idle; /* slots for overlays that await a newcomer */
     bool converged;
     size_t sweeps;
     double energy[MAX_TRACE]; /* per vertex, after each of the first sweeps */
@@ -116,16 +120,20 @@ MUST_USE enum status hypergraph_fit(struct hypergraph *out, struct arena *arena,
                                     struct error *error);
 
 /* Adds a vertex at `point` to a private overlay and re-optimises the rows that it disturbs, with
- * alpha and the scales held. One tree search, then O(k^2) a sweep if all is labelled. */
+ * alpha and the scales held. One tree search, then O(k^2) a sweep if all is labelled.
+ * The graph keeps the overlay for the next, so it must stay where it is until hypergraph_free(). */
 MUST_USE enum status hypergraph_infer(struct inference *out, const struct hypergraph *graph,
                                       const double *point, struct error *error);
 
-/* The same for each of `points` in turn, but with the stored vertices' unknown values held too. The
+/* Releases the overlays. Call it before the graph's arena is freed. */
+void hypergraph_free(struct hypergraph *graph);
+
+/* Infers for each of `points` in turn, but with the stored vertices' unknown values held too. The
  * answers are close, at a labelled cohort's cost: enough to tune and calibrate on. */
 MUST_USE enum status hypergraph_rehearse(struct inference *out, const struct hypergraph *graph,
                                          struct matrix points, struct error *error);
 
-/* Adds that new vertex's row of S, once it has settled, to `affinities`, which has a number a
+/* Adds a new vertex's row of S, once it has settled, to `affinities`, which has a number a
  * vertex. */
 MUST_USE enum status hypergraph_affinities(double *affinities, const struct hypergraph *graph,
                                            const double *point, struct error *error);

@@ -1,5 +1,7 @@
 /* Re-optimising for one new subject, in an overlay that leaves the stored graph untouched. */
 #include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/hypergraph/sweep.h"
@@ -10,6 +12,11 @@ enum {
 
 /* The iteration stops when no probability, scaled score or weight moves by more than this. */
 #define SETTLED 1e-3
+
+struct overlay {
+    struct sweeper sweeper;
+    struct hypergraph graph;
+};
 
 /* A copy of `count` items, and `more` of zeros. */
 static void *extend(struct arena *arena, const void *items, size_t count, size_t more, size_t size)
@@ -22,38 +29,18 @@ static void *extend(struct arena *arena, const void *items, size_t count, size_t
     return copy;
 }
 
-/* Copies what is a few numbers a vertex. Links stay shared until they are edited. */
-bool sweeper_open_overlay(struct sweeper *sweeper, struct hypergraph *overlay,
-                          const struct hypergraph *stored, bool hold_stored)
+static void restore_values(const struct sweeper *sweeper, const struct region *region)
 {
-    struct arena *arena = &sweeper->lasting;
-    size_t count = stored->count;
-    size_t layers = stored->layers;
+    const struct hypergraph *stored = sweeper->stored;
     size_t width = stored->classes + stored->scores;
-    *overlay = *stored;
-    overlay->count = count + 1;
-    overlay->unknown = extend(arena, stored->unknown, count, 1, sizeof *stored->unknown);
-    overlay->column_start = extend(arena, stored->column_start, count + 1, 1, sizeof(uint32_t));
-    overlay->rows = extend(arena, stored->rows, count * layers, layers, sizeof *stored->rows);
-    overlay->degrees = extend(arena, stored->degrees, count * layers, layers, sizeof(uint32_t));
-    overlay->degree_scales =
-        extend(arena, stored->degree_scales, count * layers, layers, sizeof(double));
-    overlay->solution =
-        extend(arena, stored->solution, count * width, width + QUAD_LANES, sizeof(double));
-    overlay->state =
-        extend(arena, stored->state, count * width, width + QUAD_LANES, sizeof(double));
-    overlay->newcomer_column.rows = arena_reserve(arena, count * layers, sizeof(uint32_t));
-    sweeper->search.takers = arena_reserve(arena, count + 1, sizeof(struct ranked));
-    sweeper->stored = stored;
-    if (!sweeper_init(sweeper, overlay, count)) {
-        return false;
+    for (size_t i = 0; i < region->count; i++) {
+        size_t cell = region->vertices[i] * width;
+        if (region->vertices[i] != sweeper->newcomer) {
+            memcpy(sweeper->graph->solution + cell, stored->solution + cell,
+                   width * sizeof(double));
+            memcpy(sweeper->graph->state + cell, stored->state + cell, width * sizeof(double));
+        }
     }
-    overlay->unknown[count] = UNKNOWN_LABEL | UNKNOWN_SCORES;
-    if (hold_stored) {
-        sweeper->labels.most = 1;
-        sweeper->scores.most = 1;
-    }
-    return true;
 }
 
 /* Returns the overlay to the stored graph, at the cost of what the last newcomer touched. */
@@ -75,10 +62,46 @@ static void undo(struct sweeper *sweeper)
             overlay->degree_scales[index] = stored->degree_scales[index];
         }
     }
+    restore_values(sweeper, &sweeper->labels);
+    restore_values(sweeper, &sweeper->scores);
     memcpy(overlay->solution + stored->count * width, stored->prior, width * sizeof(double));
     memcpy(overlay->state + stored->count * width, stored->prior, width * sizeof(double));
     overlay->newcomer_column.count = 0;
     sweeper_restart(sweeper);
+}
+
+/* Copies what is a few numbers a vertex. Links stay shared until they are edited. */
+bool sweeper_open_overlay(struct sweeper *sweeper, struct hypergraph *overlay,
+                          const struct hypergraph *stored, bool hold_stored)
+{
+    struct arena *arena = &sweeper->lasting;
+    size_t count = stored->count;
+    size_t layers = stored->layers;
+    size_t width = stored->classes + stored->scores;
+    *overlay = *stored;
+    overlay->count = count + 1;
+    overlay->unknown = extend(arena, stored->unknown, count, 1, sizeof *stored->unknown);
+    overlay->rows = extend(arena, stored->rows, count * layers, layers, sizeof *stored->rows);
+    overlay->degrees = extend(arena, stored->degrees, count * layers, layers, sizeof(uint32_t));
+    overlay->degree_scales =
+        extend(arena, stored->degree_scales, count * layers, layers, sizeof(double));
+    overlay->solution =
+        extend(arena, stored->solution, count * width, width + QUAD_LANES, sizeof(double));
+    overlay->state =
+        extend(arena, stored->state, count * width, width + QUAD_LANES, sizeof(double));
+    overlay->newcomer_column.rows = arena_reserve(arena, count * layers, sizeof(uint32_t));
+    sweeper->search.takers = arena_reserve(arena, count + 1, sizeof(struct ranked));
+    sweeper->stored = stored;
+    if (!sweeper_init(sweeper, overlay, count)) {
+        return false;
+    }
+    overlay->unknown[count] = UNKNOWN_LABEL | UNKNOWN_SCORES;
+    if (hold_stored) {
+        sweeper->labels.most = 1;
+        sweeper->scores.most = 1;
+    }
+    undo(sweeper);
+    return true;
 }
 
 static bool join_row(struct sweeper *sweeper, size_t index, double distance)
@@ -124,7 +147,6 @@ static void start_among(struct hypergraph *overlay, const struct neighbourhood *
 bool sweeper_add_newcomer(struct sweeper *sweeper, const double *point)
 {
     const struct hypergraph *stored = sweeper->stored;
-    undo(sweeper);
     struct search *search = &sweeper->search;
     search->point = point;
     for (search->layer = 0; search->layer < stored->layers; search->layer++) {
@@ -147,57 +169,115 @@ bool sweeper_add_newcomer(struct sweeper *sweeper, const double *point)
     return !sweeper->arena.failed;
 }
 
-/* More than one point needs `hold_stored`, since undo() does not move stored vertices back. */
-static enum status infer_each(struct inference *out, const struct hypergraph *graph,
-                              const double *points, size_t count, bool hold_stored,
-                              struct error *error)
+static void overlay_free(struct overlay *overlay)
 {
-    struct sweeper sweeper = {0};
-    struct hypergraph overlay;
-    size_t width = graph->classes + graph->scores;
-    bool succeeded = sweeper_open_overlay(&sweeper, &overlay, graph, hold_stored);
-    for (size_t i = 0; i < count && succeeded; i++) {
-        if (sweeper_add_newcomer(&sweeper, points + i * graph->view_start[graph->views])) {
-            out[i].converged = sweep_until_settled(&sweeper, SETTLED, SWEEP_LIMIT, NULL);
-            out[i].sweeps = sweeper.sweeps;
-            memcpy(out[i].state, overlay.state + graph->count * width, width * sizeof(double));
-        }
-        succeeded = !sweeper.arena.failed;
+    if (overlay != NULL) {
+        sweeper_free(&overlay->sweeper);
+        free(overlay);
     }
-    sweeper_free(&sweeper);
-    return succeeded ? STATUS_OK : fail_memory(error);
 }
 
-enum status hypergraph_affinities(double *affinities, const struct hypergraph *graph,
-                                  const double *point, struct error *error)
+static struct overlay *overlay_new(const struct hypergraph *graph, bool hold_stored)
 {
-    struct sweeper sweeper = {0};
-    struct hypergraph overlay;
-    bool succeeded = sweeper_open_overlay(&sweeper, &overlay, graph, false) &&
-                     sweeper_add_newcomer(&sweeper, point);
-    if (succeeded) {
-        (void)sweep_until_settled(&sweeper, SETTLED, SWEEP_LIMIT, NULL);
-        succeeded = !sweeper.arena.failed;
+    struct overlay *overlay = calloc(1, sizeof *overlay);
+    if (overlay != NULL &&
+        !sweeper_open_overlay(&overlay->sweeper, &overlay->graph, graph, hold_stored)) {
+        overlay_free(overlay);
+        return NULL;
     }
-    for (size_t layer = 0; layer < graph->layers && succeeded; layer++) {
-        const struct row *row = &overlay.rows[graph->count * graph->layers + layer];
-        struct links links = links_of(row);
-        for (size_t slot = 0; slot < row->count; slot++) {
-            affinities[links.vertex[slot]] += row_weight(graph, layer) * links.affinity[slot];
+    return overlay;
+}
+
+/* Opening an overlay costs O(N), so a few are kept. Taking one from its slot makes it ours. */
+static struct overlay *borrow(const struct hypergraph *graph)
+{
+    for (size_t slot = 0; slot < IDLE_OVERLAYS; slot++) {
+        struct overlay *overlay = atomic_exchange(&graph->idle[slot], NULL);
+        if (overlay != NULL) {
+            return overlay;
         }
     }
-    sweeper_free(&sweeper);
-    return succeeded ? STATUS_OK : fail_memory(error);
+    return overlay_new(graph, false);
+}
+
+static void give_back(const struct hypergraph *graph, struct overlay *overlay)
+{
+    for (size_t slot = 0; slot < IDLE_OVERLAYS && overlay != NULL; slot++) {
+        overlay = atomic_exchange(&graph->idle[slot], overlay);
+    }
+    overlay_free(overlay);
+}
+
+void hypergraph_free(struct hypergraph *graph)
+{
+    for (size_t slot = 0; slot < IDLE_OVERLAYS && graph->idle != NULL; slot++) {
+        overlay_free(atomic_exchange(&graph->idle[slot], NULL));
+    }
+}
+
+static void add_affinities(double *affinities, const struct hypergraph *overlay)
+{
+    for (size_t layer = 0; layer < overlay->layers; layer++) {
+        const struct row *row = &overlay->rows[(overlay->count - 1) * overlay->layers + layer];
+        struct links links = links_of(row);
+        for (size_t slot = 0; slot < row->count; slot++) {
+            affinities[links.vertex[slot]] += row_weight(overlay, layer) * links.affinity[slot];
+        }
+    }
+}
+
+/* Settles a newcomer, and takes it out again. `affinities` may be NULL. False without memory. */
+static bool receive(struct inference *out, double *affinities, struct sweeper *sweeper,
+                    const double *point)
+{
+    const struct hypergraph *overlay = sweeper->graph;
+    size_t width = overlay->classes + overlay->scores;
+    if (sweeper_add_newcomer(sweeper, point)) {
+        out->converged = sweep_until_settled(sweeper, SETTLED, SWEEP_LIMIT, NULL);
+        out->sweeps = sweeper->sweeps;
+        memcpy(out->state, overlay->state + sweeper->newcomer * width, width * sizeof(double));
+        if (affinities != NULL) {
+            add_affinities(affinities, overlay);
+        }
+    }
+    bool succeeded = !sweeper->arena.failed;
+    undo(sweeper);
+    return succeeded;
+}
+
+static enum status infer(struct inference *out, double *affinities, const struct hypergraph *graph,
+                         const double *point, struct error *error)
+{
+    struct overlay *overlay = borrow(graph);
+    if (overlay == NULL || !receive(out, affinities, &overlay->sweeper, point)) {
+        overlay_free(overlay);
+        return fail_memory(error);
+    }
+    give_back(graph, overlay);
+    return STATUS_OK;
 }
 
 enum status hypergraph_infer(struct inference *out, const struct hypergraph *graph,
                              const double *point, struct error *error)
 {
-    return infer_each(out, graph, point, 1, false, error);
+    return infer(out, NULL, graph, point, error);
+}
+
+enum status hypergraph_affinities(double *affinities, const struct hypergraph *graph,
+                                  const double *point, struct error *error)
+{
+    struct inference inference;
+    return infer(&inference, affinities, graph, point, error);
 }
 
 enum status hypergraph_rehearse(struct inference *out, const struct hypergraph *graph,
                                 struct matrix points, struct error *error)
 {
-    return infer_each(out, graph, points.values, points.rows, true, error);
+    struct overlay *overlay = overlay_new(graph, true);
+    bool succeeded = overlay != NULL;
+    for (size_t i = 0; i < points.rows && succeeded; i++) {
+        succeeded = receive(&out[i], NULL, &overlay->sweeper, matrix_row(points, i));
+    }
+    overlay_free(overlay);
+    return succeeded ? STATUS_OK : fail_memory(error);
 }

@@ -53,9 +53,10 @@ void region_admit(struct sweeper *sweeper, size_t vertex)
 
 void region_open_row(struct region *region, const struct hypergraph *graph, size_t index)
 {
-    if (!region_can_grow(region)) {
+    if (!region_can_grow(region) || region->opened.listed[index]) {
         return;
     }
+    worklist_add(&region->opened, index);
     const struct row *row = &graph->rows[index];
     admit(region, graph, row_vertex(graph, index));
     const uint32_t *vertices = links_of(row).vertex;
@@ -66,11 +67,12 @@ void region_open_row(struct region *region, const struct hypergraph *graph, size
 
 void region_surround(struct region *region, const struct hypergraph *graph, size_t vertex)
 {
-    struct worklist *opened = &region->opened;
-    size_t before = opened->count;
-    list_rows_of(opened, graph, vertex);
-    for (size_t i = before; i < opened->count; i++) {
-        region_open_row(region, graph, opened->items[i]);
+    for (size_t layer = 0; layer < graph->layers; layer++) {
+        region_open_row(region, graph, vertex * graph->layers + layer);
+    }
+    struct column column = column_of(graph, vertex);
+    for (size_t i = 0; i < column.count; i++) {
+        region_open_row(region, graph, column.rows[i]);
     }
 }
 

@@ -75,7 +75,9 @@ static bool derive_weights(struct hypergraph *graph)
 
 bool hypergraph_complete(struct hypergraph *graph, struct arena *arena)
 {
-    if (!trees_build(graph, arena) || !hypergraph_index_columns(graph, arena)) {
+    graph->idle = arena_zeroed(arena, IDLE_OVERLAYS, sizeof *graph->idle);
+    if (graph->idle == NULL || !trees_build(graph, arena) ||
+        !hypergraph_index_columns(graph, arena)) {
         return false;
     }
     trees_note_reach(graph);

@@ -221,6 +221,7 @@ void pattern_free(struct pattern *pattern)
         return;
     }
     for (size_t fit = 0; fit < FITS; fit++) {
+        hypergraph_free(&pattern->fits[fit].graph);
         arena_free(&pattern->fits[fit].arena);
     }
     arena_free(&pattern->arena);

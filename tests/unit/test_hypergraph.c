@@ -68,6 +68,12 @@ static void make_fixture(struct fixture *fixture, uint64_t seed, double unknown_
     fixture->targets.weights = fixture->weights;
 }
 
+static void discard(struct fixture *fixture)
+{
+    hypergraph_free(&fixture->graph);
+    arena_free(&fixture->arena);
+}
+
 static void fit(struct fixture *fixture)
 {
     struct error error;
@@ -221,7 +227,7 @@ static void local_and_dense_agree_after_each_sweep(void **state)
             reshaped +=
                 seed % 4 != 0 && result.hyperedges_joined > 0 && result.members_displaced > 0;
         }
-        arena_free(&fixture.arena);
+        discard(&fixture);
     }
     assert_true(compared >= 14);
     assert_true(reshaped >= 6);
@@ -237,7 +243,7 @@ static void skipping_any_step_changes_the_answer(void **state)
     for (unsigned step = STEP_S; step <= STEP_W; step *= 2) {
         assert_true(compare_newcomer(&fixture, EVERY_STEP & ~step).answer > 10.0 * AGREEMENT);
     }
-    arena_free(&fixture.arena);
+    discard(&fixture);
 }
 
 static void a_newcomer_edits_few_rows_and_nothing_stored(void **state)
@@ -251,7 +257,7 @@ static void a_newcomer_edits_few_rows_and_nothing_stored(void **state)
     copy_state(&before, &fixture.graph);
     assert_true(compare_newcomer(&fixture, EVERY_STEP).rows_edited < COUNT / 2);
     assert_true(whole_gap(&before, &fixture.graph) == 0.0);
-    arena_free(&fixture.arena);
+    discard(&fixture);
 }
 
 static void a_rehearsal_is_close_and_forgets_each_point(void **state)
@@ -275,7 +281,32 @@ static void a_rehearsal_is_close_and_forgets_each_point(void **state)
         assert_true(widest_gap(rehearsed[0].state, rehearsed[1].state, WIDTH) > 0.0);
         assert_true(widest_gap(rehearsed[0].state, rehearsed[2].state, WIDTH) == 0.0);
         assert_true(widest_gap(rehearsed[0].state, full.state, WIDTH) <= 0.05 * (double)unlabelled);
-        arena_free(&fixture.arena);
+        discard(&fixture);
+    }
+}
+
+static void a_kept_overlay_answers_as_a_fresh_one_does(void **state)
+{
+    (void)state;
+    for (size_t is_static = 0; is_static < 2; is_static++) {
+        struct fixture fixture;
+        make_fixture(&fixture, 3, 0.5);
+        fixture.settings.is_static = is_static;
+        fit(&fixture);
+        struct inference kept[COUNT];
+        struct error error;
+        for (size_t i = 0; i < COUNT; i++) {
+            assert_int_equal(hypergraph_infer(&kept[i], &fixture.graph, fixture.points[i], &error),
+                             STATUS_OK);
+        }
+        for (size_t i = 0; i < COUNT; i++) {
+            struct inference fresh;
+            hypergraph_free(&fixture.graph);
+            assert_int_equal(hypergraph_infer(&fresh, &fixture.graph, fixture.points[i], &error),
+                             STATUS_OK);
+            assert_memory_equal(kept[i].state, fresh.state, WIDTH * sizeof(double));
+        }
+        discard(&fixture);
     }
 }
 
@@ -303,7 +334,7 @@ static void the_cold_fit_agrees_with_dense_and_moves_alpha(void **state)
     }
     assert_true(whole_gap(&dense, &fixture.graph) <= AGREEMENT);
     assert_true(widest_gap(fixture.graph.alpha, fixture.embedding.merit, 2) > 1e-3);
-    arena_free(&fixture.arena);
+    discard(&fixture);
 }
 
 static void the_static_hypergraph_agrees_with_dense(void **state)
@@ -323,7 +354,7 @@ static void the_static_hypergraph_agrees_with_dense(void **state)
                      STATUS_OK);
     assert_true(inference.converged);
     assert_true(widest_gap(inference.state, dense.state[COUNT], CLASSES) <= AGREEMENT);
-    arena_free(&fixture.arena);
+    discard(&fixture);
 }
 
 static void assert_valid_answer(struct fixture *fixture)
@@ -337,7 +368,7 @@ static void assert_valid_answer(struct fixture *fixture)
         assert_true(inference.state[target] >= 0.0 && inference.state[target] <= 1.0);
     }
     assert_true(fabs(inference.state[0] + inference.state[1] + inference.state[2] - 1.0) < 1e-12);
-    arena_free(&fixture->arena);
+    discard(fixture);
 }
 
 static void equal_distances_give_a_valid_answer(void **state)
@@ -387,7 +418,7 @@ static void meeting_the_sweep_limit_is_reported(void **state)
     assert_int_equal(sweeper.sweeps, 1);
     assert_true(sweeper.change <= 1e-5);
     sweeper_free(&sweeper);
-    arena_free(&fixture.arena);
+    discard(&fixture);
 }
 
 int main(void)
@@ -397,6 +428,7 @@ int main(void)
         cmocka_unit_test(skipping_any_step_changes_the_answer),
         cmocka_unit_test(a_newcomer_edits_few_rows_and_nothing_stored),
         cmocka_unit_test(a_rehearsal_is_close_and_forgets_each_point),
+        cmocka_unit_test(a_kept_overlay_answers_as_a_fresh_one_does),
         cmocka_unit_test(the_cold_fit_agrees_with_dense_and_moves_alpha),
         cmocka_unit_test(the_static_hypergraph_agrees_with_dense),
         cmocka_unit_test(equal_distances_give_a_valid_answer),

@@ -119,6 +119,7 @@ static void a_crowd_of_equal_visits_fills_a_row_and_takes_no_more(void **state)
     for (size_t label = 0; label < CLASSES; label++) {
         assert_true(inference.state[label] >= 0.0 && inference.state[label] <= 1.0);
     }
+    hypergraph_free(&fixture.graph);
     arena_free(&fixture.arena);
 }
 
