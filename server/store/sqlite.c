@@ -44,6 +44,12 @@ static bool check(struct db *db, int code)
     return false;
 }
 
+/* To count its memory, SQLite would take one lock for every allocation of every thread. */
+__attribute__((constructor)) static void configure_library(void)
+{
+    (void)sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 /* The writable connection is opened once, before any other. */
 static void keep_temporary_files_beside(const char *path)
 {
@@ -77,6 +83,10 @@ static void open_file(struct db *db, const char *path)
     db_script(db, "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;"
                   "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
                   "PRAGMA journal_size_limit = 67108864");
+    if (!db->writable) {
+        /* Each thread has a reader, whose cache any write voids. The system's serves them all. */
+        db_script(db, "PRAGMA cache_size = -256");
+    }
     if (db_has_failed(db)) {
         spare_log(handle);
     }
