@@ -27,10 +27,11 @@ void crews_dismiss(void)
     dismissed = true;
 }
 
-/* Call with the batch's lock held. */
+/* Call with the batch's lock held, or with no crew. */
 static enum status report(const struct crew *crew, struct error *error)
 {
-    if (dismissed || (crew->progress != NULL && !crew->progress(crew->context, crew->done))) {
+    bool watched = crew != NULL && crew->progress != NULL;
+    if (dismissed || (watched && !crew->progress(crew->context, crew->done))) {
         return fail(error, STATUS_CANCELLED, "cancelled", "the work was cancelled");
     }
     return STATUS_OK;
@@ -39,7 +40,7 @@ static enum status report(const struct crew *crew, struct error *error)
 enum status crew_check(struct crew *crew, struct error *error)
 {
     if (crew == NULL || crew->running == NULL) {
-        return STATUS_OK;
+        return report(NULL, error);
     }
     pthread_mutex_lock(&crew->running->lock);
     enum status status = report(crew, error);

@@ -22,7 +22,8 @@ typedef enum status (*task_function)(void *context, size_t index, struct error *
 MUST_USE enum status crew_run(struct crew *crew, double share, size_t count, task_function task,
                               void *context, struct error *error);
 
-/* For a long task to call now and then. STATUS_CANCELLED if it should stop. `crew` may be NULL. */
+/* For a long task to call now and then. STATUS_CANCELLED if it should stop. With a NULL `crew`,
+ * only a dismissal stops it. */
 MUST_USE enum status crew_check(struct crew *crew, struct error *error);
 
 /* For a process that is ending: from now on every crew is cancelled, watched or not. */

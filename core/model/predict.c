@@ -127,6 +127,9 @@ enum status model_predict_jointly(struct prediction *out, const struct model *mo
         if (status == STATUS_OK) {
             status = query_gather(&batch.queries[i], model, question->engine, error);
         }
+        if (status == STATUS_OK) {
+            status = crew_check(NULL, error);
+        }
     }
     for (size_t i = 0; i < count && status == STATUS_OK; i++) {
         if (query_graph(&batch.queries[i], question->engine) != NULL && !batch.transduced[i]) {

@@ -2,7 +2,7 @@
 #include "core/parallel.h"
 #include "tests/unit/cohorts.h"
 
-static void a_dismissal_ends_the_fit_of_a_pattern(void **state)
+static void a_dismissal_ends_fits_and_joint_transduction(void **state)
 {
     (void)state;
     struct table cohort = cohort_new(6, 24, 1, 1.5);
@@ -17,6 +17,9 @@ static void a_dismissal_ends_the_fit_of_a_pattern(void **state)
     assert_int_equal(model_predict(&answer, model, &subjects, 1, &question, &error),
                      STATUS_CANCELLED);
     assert_false(answers_at_once(model, &subjects, 1));
+    subjects.count = 1;
+    assert_int_equal(model_predict_jointly(&answer, model, &subjects, &question, &error),
+                     STATUS_CANCELLED);
     model_free(model);
     table_free(&subjects);
     table_free(&cohort);
@@ -24,6 +27,7 @@ static void a_dismissal_ends_the_fit_of_a_pattern(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_dismissal_ends_the_fit_of_a_pattern)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_dismissal_ends_fits_and_joint_transduction)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
