@@ -1,5 +1,7 @@
 #include "server/replica.h"
 
+#include <string.h>
+
 #include "server/clock.h"
 #include "server/log.h"
 #include "server/patients.h"
@@ -8,46 +10,42 @@
 #define WATCH_INTERVAL (100 * MILLISECOND)
 #define RENEWAL_INTERVAL SECOND
 
-struct watch {
-    int64_t mark;
-    bool cut_off;
-};
-
-/* A failure is news too: waiting requests then get their 503. What comes back may be a standby or
- * a backup, in which a model's key means another model, so none is kept. */
-static void look_for_news(struct watch *watch, struct service *service)
+/* Gives the database's mark. A failure is news too: waiting requests then get their 503. No model
+ * is kept meanwhile, since no erasure would be heard of. */
+static int64_t look_for_news(struct service *service, int64_t last_mark)
 {
     struct db *db = NULL;
     struct error error;
     if (service_reader(&db, service, &error) != STATUS_OK) {
-        return;
+        return last_mark;
     }
+    db_heed(db, NULL); /* this thread tries on behalf of all */
     db_begin(db);
     int64_t mark = sharing_mark(db);
-    if (mark != watch->mark) {
+    bool cut_off = db_end(db, STATUS_OK, &error) != STATUS_OK;
+    bool was_cut_off = atomic_exchange(&service->cut_off, cut_off);
+    if (mark != last_mark || cut_off != was_cut_off) {
         events_notify(&service->events);
     }
-    bool cut_off = db_end(db, STATUS_OK, &error) != STATUS_OK;
     if (cut_off) {
         model_cache_evict(&service->models, 0);
     } else {
         model_cache_evict_dropped(&service->models, db);
     }
-    if (cut_off && !watch->cut_off) {
-        db_explain(db, &error);
-        log_error(NULL, &error);
-    } else if (!cut_off && watch->cut_off) {
+    if (cut_off && !was_cut_off && strcmp(error.code, DATABASE_UNAVAILABLE) != 0) {
+        log_error(NULL, &error); /* the driver logs an outage */
+    } else if (!cut_off && was_cut_off) {
         log_line("the database is back");
     }
-    *watch = (struct watch){mark, cut_off};
+    return mark;
 }
 
 static void *watch_database(void *context)
 {
     struct service *service = context;
-    struct watch watch = {0};
+    int64_t mark = 0;
     while (!service->stopping) {
-        look_for_news(&watch, service);
+        mark = look_for_news(service, mark);
         service_rest(service, WATCH_INTERVAL);
     }
     return NULL;

@@ -145,11 +145,15 @@ enum status service_reader(struct db **out, struct service *service, struct erro
         return STATUS_OK;
     }
     enum status status = db_open(out, service->location, false, error);
-    if (status == STATUS_OK && pthread_setspecific(service->reader, *out) != 0) {
+    if (status != STATUS_OK) {
+        return status;
+    }
+    if (pthread_setspecific(service->reader, *out) != 0) {
         db_close(*out);
         return fail_memory(error);
     }
-    return status;
+    db_heed(*out, &service->cut_off);
+    return STATUS_OK;
 }
 
 void service_stop(struct service *service)

@@ -58,6 +58,7 @@ struct service {
     struct connections connections;
     atomic_size_t upload_bytes; /* reserved by the large bodies of requests in progress */
     struct metrics metrics;
+    atomic_bool cut_off; /* a replica's last look at PostgreSQL failed */
     atomic_bool stopping;
     pthread_t threads[MAX_THREADS];
     size_t thread_count;

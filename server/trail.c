@@ -73,8 +73,14 @@ void trail_record(struct request *request)
 
 static enum status write_waiting(void *context, struct db *db, struct error *error)
 {
-    (void)error;
     struct trail *trail = context;
+    /* A commit whose connection broke may have been stored all the same. */
+    if (trail->written != NULL && audit_has(db, trail->written_id, trail->written->request_id)) {
+        return STATUS_OK;
+    }
+    if (db_outcome(db, STATUS_OK, error) != STATUS_OK) {
+        return error->status;
+    }
     pthread_mutex_lock(&trail->lock);
     const struct late_entry *late = trail->first;
     const struct late_entry *last = trail->written = trail->last;
@@ -83,6 +89,7 @@ static enum status write_waiting(void *context, struct db *db, struct error *err
         audit_add(db, &late->entry);
     }
     audit_add(db, &last->entry);
+    trail->written_id = audit_last_id(db);
     return STATUS_OK;
 }
 

@@ -14,11 +14,12 @@ struct trail {
     struct writer *writer;
     struct write write;
     struct error error;
+    int64_t written_id; /* of the row for `written`; only the writer uses it */
     atomic_size_t waiting;
     pthread_mutex_t lock;     /* guards all below */
     struct late_entry *first; /* the oldest that is not yet committed */
     struct late_entry *last;
-    struct late_entry *written; /* the last that the commit in progress holds */
+    struct late_entry *written; /* the last that the commit in progress, or in doubt, holds */
     bool queued;                /* `write` is with the writer */
 };
 

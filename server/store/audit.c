@@ -10,6 +10,17 @@ void audit_add(struct db *db, const struct audit_entry *entry)
            OPTIONAL(entry->subject), TEXT(entry->object));
 }
 
+int64_t audit_last_id(struct db *db)
+{
+    return query_scalar(db_start(db, "SELECT max(id) FROM audit", NULL, 0));
+}
+
+bool audit_has(struct db *db, int64_t id, const char *request_id)
+{
+    return db_scalar(db, "SELECT 1 FROM audit WHERE id = ?1 AND request = ?2", INTEGER(id),
+                     TEXT(request_id)) != 0;
+}
+
 #define SEARCH(subjects)                                                                           \
     "SELECT a.created_at, request, token, method, route, status, a.cohort, subject, object, a.id," \
     " (SELECT name FROM token WHERE id = a.token),"                                                \

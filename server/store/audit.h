@@ -35,6 +35,10 @@ struct audit_filter {
 
 void audit_add(struct db *db, const struct audit_entry *entry);
 
+/* The id of the newest entry, and whether the entry with an id is that of a request. */
+int64_t audit_last_id(struct db *db);
+bool audit_has(struct db *db, int64_t id, const char *request_id);
+
 /* Newest first. An entry's text is borrowed until the next. */
 struct query *audit_search(struct db *db, const struct audit_filter *filter);
 bool audit_next(struct audit_entry *out, struct query *search);

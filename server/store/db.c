@@ -48,6 +48,11 @@ bool db_is_shared(const struct db *db)
     return db->driver == &postgres_driver;
 }
 
+void db_heed(struct db *db, const atomic_bool *cut_off)
+{
+    db->cut_off = cut_off;
+}
+
 void db_explain(const struct db *db, struct error *error)
 {
     if (strcmp(error->code, DATABASE_UNAVAILABLE) == 0) {
@@ -202,6 +207,9 @@ enum status db_end(struct db *db, enum status status, struct error *error)
     db->failure.status = STATUS_OK;
     if (db->driver->in_transaction(db)) {
         control(db, "ROLLBACK");
+    }
+    if (!db->driver->in_transaction(db)) {
+        db->failure.status = STATUS_OK; /* a lost connection rolls back too */
     }
     return status;
 }

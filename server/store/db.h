@@ -6,6 +6,7 @@
 #ifndef SERVER_STORE_DB_H
 #define SERVER_STORE_DB_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -58,6 +59,10 @@ void db_close(struct db *db);
 
 /* Whether it is PostgreSQL, which other replicas may be using. */
 bool db_is_shared(const struct db *db);
+
+/* While the flag is set, a transaction on PostgreSQL fails at once with DATABASE_UNAVAILABLE, and
+ * no thread waits out a timeout of its own. NULL undoes it. */
+void db_heed(struct db *db, const atomic_bool *cut_off);
 
 /* Adds to a DATABASE_UNAVAILABLE the reason, which is for the operator and not for clients. */
 void db_explain(const struct db *db, struct error *error);

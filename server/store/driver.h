@@ -21,7 +21,8 @@ struct db {
     void *connection; /* the driver's */
     bool writable;
     struct error failure;
-    char outage[256]; /* why the server was last out of reach */
+    char outage[448];           /* why the server is out of reach */
+    const atomic_bool *cut_off; /* see db_heed() */
     struct query *open;
     size_t query_count;
     struct query queries[QUERY_SLOTS];

@@ -79,9 +79,11 @@ void models_add(struct db *db, int64_t cohort, struct fitted_model *fitted)
         "UPDATE cohort SET last_version = last_version + 1, classes_fitted = classes_fitted | ?2"
         " WHERE id = ?1 RETURNING last_version",
         INTEGER(cohort), INTEGER(fitted->has_classes));
+    /* Replicas keep models by key. A counter goes back with a standby or a backup, and would give
+     * a key that one of them holds to another model. So the key is the time. */
     model->key = db_insert(db,
-                           "INSERT INTO model (cohort, version, job, changes, created_at, card)"
-                           " VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+                           "INSERT INTO model (id, cohort, version, job, changes, created_at, card)"
+                           " VALUES (?5, ?1, ?2, ?3, ?4, ?5, ?6)",
                            INTEGER(cohort), INTEGER(model->version), INTEGER(fitted->job),
                            INTEGER(model->changes), INTEGER(model->created_at), TEXT(model->card));
     for (size_t at = 0; at < fitted->bytes.size; at += CHUNK_BYTES) {

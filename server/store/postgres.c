@@ -63,7 +63,7 @@ static void script(struct db *db, const char *sql)
     const struct session *session = db->connection;
     char *text = dialect_translate(sql, "");
     if (db_allocated(db, text) && session_enter(db)) {
-        PQclear(session_check(db, PQexec(session->link, text)));
+        PQclear(session_receive(db, PQsendQuery(session->link, text)));
     }
     free(text);
 }
@@ -121,8 +121,8 @@ static bool prepare(struct query *query, const char *suffix)
     (void)snprintf(statement->name, sizeof statement->name, "q%d", (int)(query - db->queries));
     char *text = dialect_translate(query->sql, suffix);
     if (db_allocated(db, text)) {
-        PQclear(session_check(db, PQprepare(session->link, statement->name, text, statement->count,
-                                            statement->types)));
+        PQclear(session_receive(db, PQsendPrepare(session->link, statement->name, text,
+                                                  statement->count, statement->types)));
     }
     free(text);
     statement->prepared_in = db_has_failed(db) ? 0 : session->number;
@@ -138,9 +138,9 @@ static bool execute(struct query *query, const char *suffix)
         for (size_t i = 0; i < MAX_VALUES; i++) {
             formats[i] = BINARY;
         }
-        statement->result = session_check(
-            query->db, PQexecPrepared(session->link, statement->name, statement->count,
-                                      statement->values, statement->sizes, formats, BINARY));
+        statement->result = session_receive(
+            query->db, PQsendQueryPrepared(session->link, statement->name, statement->count,
+                                           statement->values, statement->sizes, formats, BINARY));
         statement->row = -1;
     }
     return statement->result != NULL;

@@ -1,8 +1,10 @@
 #include "server/store/postgres_session.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "api/text.h"
+#include "server/log.h"
 
 /* Writers take turns, as in SQLite. So a check and the write that follows it cannot be parted, and
  * ids rise in the order of commits, which event streams rely on. The lock's key is "NDX1". */
@@ -10,27 +12,18 @@
     "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(1313101873)"
 #define BEGIN_READING "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
-/* Every query has its index, and a plan made while a table was small would scan it ever after. */
-#define SETTINGS "SET enable_seqscan = off; SET jit = off; SET standard_conforming_strings = on;"
+/* Every query has its index, and a plan made while a table was small would scan it ever after. A
+ * dead machine's connections would count against max_connections for two hours. */
+#define SETTINGS                                                                                   \
+    "SET enable_seqscan = off; SET jit = off; SET standard_conforming_strings = on;"               \
+    "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_user_timeout = '20s';"  \
+    "SELECT pg_backend_pid()"
 
 /* A replica that hangs or vanishes in mid-write loses its turn. */
 #define WRITER_SETTINGS                                                                            \
-    SETTINGS "SET idle_in_transaction_session_timeout = '20s'; SET lock_timeout = '60s';"          \
-             "SELECT set_config('synchronous_commit', 'on', false)"                                \
-             " WHERE current_setting('synchronous_commit') = 'off'"
-
-/* libpq's messages quote what it took for the host, the port or the database. After a bare / or @
- * in a password, that would be a piece of the password. */
-static bool is_well_formed(const char *url)
-{
-    const char *scheme_end = strstr(url, "://");
-    const char *rest = scheme_end == NULL ? "" : scheme_end + strlen("://");
-    const char *last_at = strrchr(rest, '@');
-    PQconninfoOption *options = PQconninfoParse(url, NULL);
-    bool parses = options != NULL;
-    PQconninfoFree(options);
-    return parses && (last_at == NULL || last_at == rest + strcspn(rest, "/?@"));
-}
+    "SET idle_in_transaction_session_timeout = '20s'; SET lock_timeout = '60s';"                   \
+    "SELECT set_config('synchronous_commit', 'on', false)"                                         \
+    " WHERE current_setting('synchronous_commit') = 'off';" SETTINGS
 
 void session_open(struct db *db, const char *url)
 {
@@ -39,7 +32,7 @@ void session_open(struct db *db, const char *url)
         return;
     }
     session->url = strdup(url);
-    if (db_allocated(db, session->url) && !is_well_formed(url)) {
+    if (db_allocated(db, session->url) && !link_url_is_sound(url)) {
         error_describe(&db->failure, STATUS_INVALID, "database_url",
                        "the URL must be like postgresql://USER:PASSWORD@HOST:PORT/NAME, with any "
                        "@, /, ?, & or %% inside a part percent-encoded");
@@ -70,13 +63,26 @@ bool session_in_transaction(struct db *db)
 }
 
 /* Clients, even without a token, are not told where the database is. */
-static void lose_link(struct db *db)
+static void refuse(struct db *db)
 {
-    struct session *session = db->connection;
-    const char *reason = session->link == NULL ? "out of memory" : PQerrorMessage(session->link);
-    (void)snprintf(db->outage, sizeof db->outage, "%.*s", (int)strcspn(reason, "\n"), reason);
     error_describe(&db->failure, STATUS_BUSY, DATABASE_UNAVAILABLE,
                    "the database cannot be reached; try again");
+}
+
+/* The log has each reason once, but for a failure at the start, which the command reports. */
+static void lose_link(struct db *db, const char *reason)
+{
+    struct session *session = db->connection;
+    char text[sizeof db->outage];
+    text_excerpt(text, sizeof text, reason);
+    bool is_news = strcmp(text, db->outage) != 0 && !(db->writable && session->backend == 0);
+    memcpy(db->outage, text, sizeof text);
+    refuse(db);
+    if (is_news) {
+        struct error error = db->failure;
+        db_explain(db, &error);
+        log_error(NULL, &error);
+    }
     disconnect(session);
 }
 
@@ -92,7 +98,7 @@ static void describe_failure(struct db *db, const PGresult *result)
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     if (state == NULL || PQstatus(session->link) != CONNECTION_OK || begins_with(state, "08") ||
         begins_with(state, "57P") || begins_with(state, "25006") || begins_with(state, "25P03")) {
-        lose_link(db);
+        lose_link(db, PQerrorMessage(session->link));
     } else if (begins_with(state, "55P03") || begins_with(state, "57014") ||
                begins_with(state, "40")) {
         error_describe(&db->failure, STATUS_BUSY, "database_busy", "the database is busy");
@@ -110,8 +116,15 @@ static void describe_failure(struct db *db, const PGresult *result)
     }
 }
 
-PGresult *session_check(struct db *db, PGresult *result)
+PGresult *session_receive(struct db *db, bool was_sent)
 {
+    const struct session *session = db->connection;
+    PGresult *result =
+        was_sent ? link_receive(session->link, session->url, session->backend) : NULL;
+    if (result == NULL) {
+        lose_link(db, was_sent ? "it has stopped answering" : PQerrorMessage(session->link));
+        return NULL;
+    }
     ExecStatusType status = PQresultStatus(result);
     if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK) {
         return result;
@@ -124,42 +137,29 @@ PGresult *session_check(struct db *db, PGresult *result)
 static bool execute(struct db *db, const char *sql)
 {
     const struct session *session = db->connection;
-    PQclear(session_check(db, PQexec(session->link, sql)));
+    PQclear(session_receive(db, PQsendQuery(session->link, sql)));
     return !db_has_failed(db);
 }
 
-static void ignore_notice(void *context, const char *message)
-{
-    (void)context;
-    (void)message;
-}
-
-/* The URL overrides what stands before it, and is overridden by what follows. */
 static bool connect_link(struct db *db)
 {
     struct session *session = db->connection;
-    const char *keys[] = {"application_name",
-                          "connect_timeout",
-                          "keepalives_idle",
-                          "keepalives_interval",
-                          "tcp_user_timeout",
-                          "target_session_attrs",
-                          "dbname",
-                          "client_encoding",
-                          NULL};
-    const char *values[] = {"neurodx",    "5",          "5",    "2", "15000",
-                            "read-write", session->url, "UTF8", NULL};
-    session->link = PQconnectdbParams(keys, values, true);
+    session->link = link_open(session->url);
     session->number++;
     if (PQstatus(session->link) != CONNECTION_OK) {
-        lose_link(db);
+        lose_link(db, session->link == NULL ? "out of memory" : PQerrorMessage(session->link));
         return false;
     }
-    PQsetNoticeProcessor(session->link, ignore_notice, NULL);
-    if (!execute(db, db->writable ? WRITER_SETTINGS : SETTINGS)) {
+    PGresult *result =
+        session_receive(db, PQsendQuery(session->link, db->writable ? WRITER_SETTINGS : SETTINGS));
+    if (result == NULL) {
         disconnect(session);
+        return false;
     }
-    return session->link != NULL;
+    session->backend = strtoll(PQgetvalue(result, 0, 0), NULL, 10);
+    PQclear(result);
+    db->outage[0] = '\0';
+    return true;
 }
 
 bool session_enter(struct db *db)
@@ -167,6 +167,11 @@ bool session_enter(struct db *db)
     const struct session *session = db->connection;
     if (session_in_transaction(db)) {
         return true;
+    }
+    if (db->cut_off != NULL && *db->cut_off) {
+        disconnect(db->connection);
+        refuse(db);
+        return false;
     }
     const char *begin = db->writable ? BEGIN_WRITING : BEGIN_READING;
     if (session->link != NULL) {

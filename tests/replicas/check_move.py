@@ -78,6 +78,7 @@ def check_passwords(build, server):
             f"postgresql://neurodx:%zz{PASSWORD}@{place}/shared",
             f"postgresql://neurodx:a@{PASSWORD}@{place}/shared",
             f"postgresql://neurodx:{PASSWORD}/a@{place}/shared",
+            f"postgresql://127.0.0.1:{PASSWORD}/shared",
             f"postgresql://{place}/shared?password=a&{PASSWORD}",
             f"postgre://neurodx:{PASSWORD}@{place}/shared",
             f"host=127.0.0.1 port={server.port} password=a {PASSWORD}"]

@@ -1,66 +1,22 @@
 """Three replicas on one PostgreSQL behind HAProxy, on loopback, with simulated people."""
-import itertools
 import shutil
 import signal
 import subprocess
-import tempfile
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
-from pathlib import Path
 
+from check_links import check_links
 from check_move import check_move, check_passwords
-from servers import PASSWORD, haproxy, postgres
+from check_recovery import check_failover, check_restore
+from clients import FOUNDERS, Load, await_ready, replica, require_same_numbers, subject
+from servers import haproxy, postgres
 
 from daemon import PATIENCE_SECONDS, TOKEN, Daemon, parser, require, wait_until
-from traffic import CUT_OFF, features_of, table_of
+from traffic import table_of
 
 PATIENT = {"issuer": "Simulated Hospital", "patient_id": "0001"}
-SAME_NUMBERS = 1e-9
-CLIENTS = 6
-MOST_ACTS = 1500  # for each client
-
-
-@contextmanager
-def replica(build, url):
-    with tempfile.TemporaryDirectory() as folder, tempfile.NamedTemporaryFile("a") as log:
-        daemon = Daemon(build.resolve() / "neurodx", url, log)
-        daemon.key = Path(folder, "neurodx.key")
-        daemon.options = ["--secrets", Path(folder, "neurodx")]
-        try:
-            yield daemon
-            require(PASSWORD not in daemon.output(), "the password is in a log")
-        except Exception:
-            print(*daemon.output().splitlines()[-20:], sep="\n")
-            raise
-        finally:
-            if daemon.process is not None and daemon.process.poll() is None:
-                daemon.kill()
-
-
-def subject(name):
-    return {"subject_id": name, "features": features_of(name, "bl")}
-
-
-def all_of(daemon, path, field):
-    found, cursor = [], ""
-    while cursor is not None:
-        page = daemon.expect(200, "GET", f"{path}?limit=1000" + (cursor and f"&cursor={cursor}"))
-        found += page[field]
-        cursor = page["next_cursor"]
-    return found
-
-
-def require_same_numbers(replicas, cohort):
-    first, *others = (each.expect(201, "POST", f"{cohort}/predictions", subject("probe-1"))
-                      for each in replicas)
-    for other in others:
-        require(other["model"] == first["model"], "the replicas serve different models")
-        require(all(abs(other["probabilities"][name] - value) <= SAME_NUMBERS
-                    for name, value in first["probabilities"].items()), "the numbers differ")
-        require(other["scores"] == first["scores"], "the scores differ")
 
 
 def check_key(replicas):
@@ -89,7 +45,7 @@ def event_stream(daemon, cohort, token=TOKEN):
 def check_news(replicas):
     """What one replica acknowledges, the next request to another sees."""
     one, two, three = replicas
-    one.expect(201, "POST", "news/subjects", table_of(f"person-{row}" for row in range(20)))
+    one.expect(201, "POST", "news/subjects", table_of(FOUNDERS))
     version = two.expect(201, "POST", "news/models?wait=true")["version"]
     require(three.expect(200, "GET", "news")["model"]["version"] >= version, "a model is late")
     require_same_numbers(replicas, "news")
@@ -155,51 +111,6 @@ def check_takeover(replicas, cohort, table, signal_number):
     print(f"After {signal_number.name}, another replica had the fit in {delay:.1f} s.")
 
 
-class Load:
-    """Clients that enrol and predict, and repeat a request with its key until it is answered."""
-
-    def __init__(self, balancer):
-        self.balancer = balancer
-        self.numbers = itertools.count()
-        self.enrolled = []
-        self.predictions = {}
-        self.retries = itertools.count()
-        self.stopping = threading.Event()
-
-    def insist(self, path, body, key):
-        replies = []
-
-        def attempt():
-            try:
-                status, reply = self.balancer.send("POST", path, body, key)
-            except CUT_OFF:
-                status, reply = 502, None
-            require(status in (201, 502, 503), f"{path} gave {status} {reply}")
-            replies.append(reply)
-            return status == 201 or next(self.retries) < 0
-
-        wait_until(attempt, "a request is answered")
-        return replies[-1]
-
-    def run_client(self):
-        for _ in range(MOST_ACTS):
-            if self.stopping.wait(0.02):
-                return
-            number = next(self.numbers)
-            name = f"load-{number}"
-            if number % 10 == 0:
-                reply = self.insist("load/subjects", table_of([name]), name)
-                require(reply["created"] == 2, "a repeated table was not replayed")
-                self.enrolled.append(name)
-            else:
-                self.predictions[name] = self.insist("load/predictions", subject(name), name)
-
-    def go_on(self, clients):
-        count = len(self.predictions)
-        wait_until(lambda: len(self.predictions) > count + 200 or any(c.done() for c in clients),
-                   "more is acknowledged")
-
-
 def check_outage(replicas, server):
     server.crash()
     for each in replicas:
@@ -209,51 +120,26 @@ def check_outage(replicas, server):
         require(refusal["code"] == "database_unavailable", f"an outage gave {refusal}")
     time.sleep(2)
     server.start()
-    for each in replicas:
-        each.expect(200, "GET", "/readyz")
+    await_ready(replicas)
 
 
 def check_load(build, replicas, server):
-    founders = [f"person-{row}" for row in range(20)]
-    replicas[0].expect(201, "POST", "load/subjects", table_of(founders))
     balancer = Daemon(None, None, None)
     load = Load(balancer)
-    with haproxy(build, [each.address for each in replicas]) as balancer.address, \
-            ThreadPoolExecutor(CLIENTS) as pool:
-        clients = [pool.submit(load.run_client) for _ in range(CLIENTS)]
-        try:
-            load.go_on(clients)
-            replicas[0].kill()
-            load.go_on(clients)
-            check_outage(replicas[1:], server)
-            load.go_on(clients)
-        finally:
-            load.stopping.set()
-        for client in clients:
-            client.result()
+    with haproxy(build, [each.address for each in replicas]) as balancer.address, load.running():
+        replicas[0].kill()
+        load.go_on()
+        check_outage(replicas[1:], server)
     replicas[0].start()
-    stored = all_of(replicas[0], "load/predictions", "predictions")
-    require(sorted(each["id"] for each in stored) ==
-            sorted(each["id"] for each in load.predictions.values()),
-            "a prediction is lost or doubled")
-    for answer, each in zip(load.predictions.values(), itertools.cycle(replicas)):
-        require(each.expect(200, "GET", f"load/predictions/{answer['id']}") == answer,
-                "a prediction has changed")
-    people = all_of(replicas[1], "load/subjects", "subjects")
-    require(sorted(each["subject_id"] for each in people) == sorted(founders + load.enrolled),
-            "a person is lost")
-    wait_until(lambda: replicas[2].expect(200, "GET", "load")["model"]["changes_behind"] == 0,
-               "the model has every change")
-    require_same_numbers(replicas, "load")
-    print(f"A killed replica and a crash of PostgreSQL lost or doubled none of {len(stored)} "
-          f"predictions and {len(load.enrolled)} enrolments, with {next(load.retries)} retries.")
+    load.verify(replicas, "A killed replica and a crash of PostgreSQL")
 
 
 def main():
     build = parser(__doc__).parse_args().build
     large = subprocess.check_output([build / "neurodx", "simulate", "--subjects", "1000"],
                                     text=True)
-    with postgres(build, databases=["shared", "moved"]) as server, ExitStack() as stack:
+    databases = ["shared", "moved", "links", "restored"]
+    with postgres(build, databases) as server, ExitStack() as stack:
         replicas = [stack.enter_context(replica(build, server.url + "shared")) for _ in range(3)]
         with ThreadPoolExecutor(3) as pool:
             list(pool.map(Daemon.start, replicas))
@@ -266,6 +152,9 @@ def main():
             each.stop()
         check_move(build, stack.enter_context(replica(build, server.url + "moved")), PATIENT)
         check_passwords(build, server)
+        check_links(build, server)
+        check_restore(build, server)
+    check_failover(build)
 
 
 if __name__ == "__main__":

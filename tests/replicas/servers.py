@@ -1,4 +1,5 @@
 """Debian's PostgreSQL and HAProxy on loopback, each in a temporary folder."""
+import copy
 import os
 import pwd
 import shutil
@@ -7,7 +8,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "faults"))
@@ -32,6 +33,7 @@ class Postgres:
         self.port = free_port()
         self.url = f"postgresql://neurodx:{PASSWORD}@127.0.0.1:{self.port}/"
         self.process = None
+        self.data = "data"
         self.identity = {"cwd": folder}
         for part in ("usr/lib/postgresql", "usr/share/postgresql"):
             shutil.copytree(build / "replica-tools" / part, folder / part, symlinks=True,
@@ -54,15 +56,50 @@ class Postgres:
                     "max_connections=500", *self.settings]
         with open(self.folder / "log", "a") as log:
             self.process = subprocess.Popen(
-                [self.programs / "postgres", "-D", "data", *(f"--{each}" for each in settings)],
+                [self.programs / "postgres", "-D", self.data,
+                 *(f"--{each}" for each in settings)],
                 stderr=log, **self.identity)
         wait_until(self.is_ready, "PostgreSQL has started")
 
     def is_ready(self):
         if self.process.poll() is not None:
             raise AssertionError((self.folder / "log").read_text())
-        state = self.folder / "data" / "postmaster.pid"
-        return state.exists() and "ready" in state.read_text()
+        state = self.folder / self.data / "postmaster.pid"
+        return state.exists() and state.read_text().split()[-1:] in (["ready"], ["standby"])
+
+    def stop(self):
+        self.process.send_signal(signal.SIGINT)
+        self.process.wait()
+
+    def clone(self, data):
+        """While the server is stopped: a backup of it, with the same port and settings."""
+        subprocess.run(["cp", "-a", self.data, data], check=True, **self.identity)
+        other = copy.copy(self)
+        other.data = data
+        return other
+
+    def promote(self):
+        subprocess.run([self.programs / "pg_ctl", "promote", "--silent", "-D", self.data],
+                       check=True, **self.identity)
+
+    @contextmanager
+    def hanging_until_it_crashes(self):
+        pid = self.process.pid
+        os.kill(pid, signal.SIGSTOP)
+        family = [*map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()), pid]
+
+        def signal_all(number):
+            for each in family:
+                with suppress(ProcessLookupError):
+                    os.kill(each, number)
+
+        signal_all(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            signal_all(signal.SIGQUIT)
+            signal_all(signal.SIGCONT)
+            self.process.wait()
 
     def crash(self):
         """No checkpoint: the next start recovers from the write-ahead log."""
@@ -71,7 +108,7 @@ class Postgres:
 
     def run(self, sql):
         """While the server is stopped."""
-        subprocess.run([self.programs / "postgres", "--single", "-D", "data", "postgres"],
+        subprocess.run([self.programs / "postgres", "--single", "-D", self.data, "postgres"],
                        input=sql, text=True, check=True, capture_output=True, **self.identity)
 
 
