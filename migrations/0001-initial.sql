@@ -157,7 +157,7 @@ CREATE INDEX job_by_state ON job (state, kind, cohort);
 CREATE TABLE model (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     cohort INTEGER NOT NULL REFERENCES cohort ON DELETE CASCADE,
-    version INTEGER NOT NULL,
+    version INTEGER,          -- NULL while it is being stored, or deleted
     job INTEGER NOT NULL,     -- that fitted it; the job's row may be pruned first
     changes INTEGER NOT NULL, -- the cohort's counter when its visits were read
     created_at INTEGER NOT NULL,

@@ -1,17 +1,14 @@
 #include "server/jobs/fit.h"
 
-#include <stdlib.h>
-
-#include "api/answer.h"
 #include "api/build.h"
 #include "api/card.h"
 #include "api/method.h"
 #include "api/render.h"
 #include "server/clock.h"
+#include "server/jobs/landing.h"
 #include "server/routes/routes.h"
 #include "server/store/cohorts.h"
 #include "server/store/jobs.h"
-#include "server/store/models.h"
 
 /* A refit starts when changes have paused for QUIET, or LONGEST_DELAY after the first of them. */
 #define QUIET SECOND
@@ -75,26 +72,6 @@ enum status fit_check_possible(struct db *db, struct arena *arena, const struct 
     return STATUS_OK;
 }
 
-struct landing {
-    struct run *run;
-    struct fitted_model fitted;
-    struct live_model *live;
-    struct cohort cohort; /* as it is with the new model */
-};
-
-static json_t *store_model(void *context, struct db *db)
-{
-    struct landing *landing = context;
-    struct run *run = landing->run;
-    models_add(db, run->job.cohort, &landing->fitted);
-    if (landing->live->key == 0) {
-        landing->live->key = landing->fitted.version.key;
-        model_cache_announce(&run->service->models, landing->live);
-    }
-    cohorts_find_key(&landing->cohort, db, &run->arena, run->job.cohort);
-    return json_pack("{s:{s:I}}", "model", "version", (json_int_t)landing->fitted.version.version);
-}
-
 static json_t *render_card(const struct model *model, const struct method *method,
                            const struct conversion *conversion)
 {
@@ -102,38 +79,6 @@ static json_t *render_card(const struct model *model, const struct method *metho
     build_set(&card, "method", method_render(method));
     build_set(&card, "conversion", method_render_conversion(conversion));
     return card;
-}
-
-/* Takes `model` and `card`. */
-static enum status land(struct run *run, const struct snapshot *snapshot, struct model *model,
-                        json_t *card, struct error *error)
-{
-    struct landing landing = {.run = run,
-                              .fitted = {.version = {.changes = snapshot->cohort.changes},
-                                         .job = run->job.id,
-                                         .has_classes = model_summary(model)->classes.count > 0,
-                                         .sources = &snapshot->sources,
-                                         .members = snapshot->members,
-                                         .member_count = snapshot->member_count}};
-    struct model_version *version = &landing.fitted.version;
-    version->card = json_to_text(&run->arena, card);
-    landing.live = live_model_new(model, run->job.cohort, 0);
-    if (landing.live == NULL) {
-        return fail_memory(error);
-    }
-    unsigned char *bytes = NULL;
-    enum status status = version->card == NULL
-                             ? fail_memory(error)
-                             : model_encode(&bytes, &landing.fitted.bytes.size, model, error);
-    if (status == STATUS_OK) {
-        landing.fitted.bytes.data = bytes;
-        status = run_succeed(run, store_model, &landing, error);
-    }
-    free(bytes);
-    bool serves = status == STATUS_OK && landing.cohort.serving.key == landing.live->key;
-    model_cache_settle(&run->service->models, landing.live, serves);
-    live_model_release(landing.live);
-    return status;
 }
 
 /* While the old model still serves, so that its clients do not wait for the new one. */
@@ -170,7 +115,8 @@ static enum status run_fit(struct run *run, struct error *error)
         return status;
     }
     inherit_patterns(run, &snapshot.cohort, model, &options);
-    return land(run, &snapshot, model, render_card(model, &options.method, &conversion), error);
+    return land_model(run, &snapshot, model, render_card(model, &options.method, &conversion),
+                      error);
 }
 
 /* Two threads, so that a large cohort does not hold up every other. */

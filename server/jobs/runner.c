@@ -53,10 +53,14 @@ enum status run_snapshot(struct snapshot *out, struct run *run, struct error *er
     return db_end(db, visits_load_for_fit(&out->dictionary, db, error), error);
 }
 
-static enum status store_progress(void *context, struct db *db, struct error *error)
+enum status run_check_lease(const struct run *run, struct db *db, struct error *error)
 {
-    const struct job *job = context;
-    return jobs_report_progress(db, job, job->progress) ? STATUS_OK : lease_ended(error);
+    return jobs_report_progress(db, &run->job, run->job.progress) ? STATUS_OK : lease_ended(error);
+}
+
+static enum status store_progress(void *run, struct db *db, struct error *error)
+{
+    return run_check_lease(run, db, error);
 }
 
 bool run_progress(void *context, double done)
@@ -70,7 +74,7 @@ bool run_progress(void *context, double done)
     }
     run->job.progress = done;
     struct error error;
-    if (writer_call(&run->service->writer, store_progress, &run->job, &error) == STATUS_CANCELLED) {
+    if (writer_call(&run->service->writer, store_progress, run, &error) == STATUS_CANCELLED) {
         return false;
     }
     run->reported_at = clock_now();

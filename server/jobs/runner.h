@@ -49,6 +49,9 @@ const struct job_kind *runner_kind(const char *name);
 /* Reads the job's cohort. Call dictionary_free() on the zeroed snapshot whatever it returns. */
 MUST_USE enum status run_snapshot(struct snapshot *out, struct run *run, struct error *error);
 
+/* On the writer: stores the progress, or gives STATUS_CANCELLED if the job is no longer ours. */
+MUST_USE enum status run_check_lease(const struct run *run, struct db *db, struct error *error);
+
 /* A progress callback for core, whose context is the run. False means: stop. */
 bool run_progress(void *context, double done);
 

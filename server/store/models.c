@@ -4,11 +4,8 @@
 #include <string.h>
 
 #include "api/render.h"
+#include "core/numeric.h"
 #include "server/clock.h"
-
-enum {
-    CHUNK_BYTES = 1 << 20
-};
 
 #define SELECT_MODEL "SELECT id, version, changes, created_at, card FROM model WHERE cohort = ?1 "
 
@@ -36,7 +33,9 @@ bool models_find(struct model_version *out, struct db *db, struct arena *arena, 
 bool models_find_by_job(struct model_version *out, struct db *db, struct arena *arena,
                         int64_t cohort, int64_t job)
 {
-    return read_model(out, db_query(db, SELECT_MODEL "AND job = ?2", INTEGER(cohort), INTEGER(job)),
+    return read_model(out,
+                      db_query(db, SELECT_MODEL "AND job = ?2 AND version IS NOT NULL",
+                               INTEGER(cohort), INTEGER(job)),
                       arena);
 }
 
@@ -70,38 +69,63 @@ struct bytes models_read(struct db *db, struct arena *arena, int64_t model)
     return (struct bytes){bytes, size};
 }
 
-void models_add(struct db *db, int64_t cohort, struct fitted_model *fitted)
+void models_begin(struct db *db, int64_t cohort, struct fitted_model *fitted)
 {
     struct model_version *model = &fitted->version;
     model->created_at = clock_now();
-    model->version = db_scalar(
-        db,
-        "UPDATE cohort SET last_version = last_version + 1, classes_fitted = classes_fitted | ?2"
-        " WHERE id = ?1 RETURNING last_version",
-        INTEGER(cohort), INTEGER(fitted->has_classes));
     /* Replicas keep models by key. A counter goes back with a standby or a backup, and would give
      * a key that one of them holds to another model. So the key is the time. */
     model->key = db_insert(db,
-                           "INSERT INTO model (id, cohort, version, job, changes, created_at, card)"
-                           " VALUES (?5, ?1, ?2, ?3, ?4, ?5, ?6)",
-                           INTEGER(cohort), INTEGER(model->version), INTEGER(fitted->job),
-                           INTEGER(model->changes), INTEGER(model->created_at), TEXT(model->card));
-    for (size_t at = 0; at < fitted->bytes.size; at += CHUNK_BYTES) {
-        size_t left = fitted->bytes.size - at;
-        db_run(
-            db, "INSERT INTO model_chunk VALUES (?1, ?2, ?3)", INTEGER(model->key),
-            INTEGER(at / CHUNK_BYTES),
-            BLOB((const char *)fitted->bytes.data + at, left < CHUNK_BYTES ? left : CHUNK_BYTES));
-    }
+                           "INSERT INTO model (id, cohort, job, changes, created_at, card)"
+                           " VALUES (?4, ?1, ?2, ?3, ?4, ?5)",
+                           INTEGER(cohort), INTEGER(fitted->job), INTEGER(model->changes),
+                           INTEGER(model->created_at), TEXT(model->card));
     sources_save_for_model(db, model->key, fitted->sources);
     for (size_t i = 0; i < fitted->member_count; i++) {
         db_run(db, "INSERT INTO model_member VALUES (?1, ?2)", INTEGER(model->key),
                INTEGER(fitted->members[i]));
     }
+}
+
+void models_add_chunk(struct db *db, const struct fitted_model *fitted, size_t position)
+{
+    size_t start = position * MODEL_CHUNK_BYTES;
+    size_t size = smaller_size(fitted->bytes.size - start, MODEL_CHUNK_BYTES);
+    db_run(db, "INSERT INTO model_chunk VALUES (?1, ?2, ?3)", INTEGER(fitted->version.key),
+           INTEGER(position), BLOB((const char *)fitted->bytes.data + start, size));
+}
+
+void models_publish(struct db *db, int64_t cohort, struct fitted_model *fitted)
+{
+    struct model_version *model = &fitted->version;
+    model->version = db_scalar(
+        db,
+        "UPDATE cohort SET last_version = last_version + 1, classes_fitted = classes_fitted | ?2"
+        " WHERE id = ?1 RETURNING last_version",
+        INTEGER(cohort), INTEGER(fitted->has_classes));
+    db_run(db, "UPDATE model SET version = ?2 WHERE id = ?1", INTEGER(model->key),
+           INTEGER(model->version));
     db_run(db,
-           "DELETE FROM model WHERE cohort = ?1 AND version <= ?2 AND version <>"
+           "UPDATE model SET version = NULL WHERE cohort = ?1 AND version <= ?2 AND version <>"
            " (SELECT coalesce(pinned_version, 0) FROM cohort WHERE id = ?1)",
            INTEGER(cohort), INTEGER(model->version - KEPT_MODELS));
+}
+
+bool models_sweep(struct db *db, int64_t cohort, int64_t newest)
+{
+    int64_t model = db_scalar(
+        db, "SELECT id FROM model WHERE cohort = ?1 AND version IS NULL AND id <= ?2 LIMIT 1",
+        INTEGER(cohort), INTEGER(newest));
+    if (model == 0) {
+        return false;
+    }
+    if (db_run(db,
+               "DELETE FROM model_chunk WHERE model = ?1"
+               " AND position = (SELECT max(position) FROM model_chunk WHERE model = ?1)",
+               INTEGER(model)) == 0) {
+        db_run(db, "DELETE FROM model WHERE id = ?1", INTEGER(model));
+    }
+    return true;
 }
 
 void models_set_held_out(struct db *db, int64_t model, const char *held_out)
@@ -124,7 +148,8 @@ static void unpin_if_dropped(struct db *db, int64_t cohort)
 {
     db_run(db,
            "UPDATE cohort SET pinned_version = NULL WHERE id = ?1"
-           " AND pinned_version NOT IN (SELECT version FROM model WHERE cohort = ?1)",
+           " AND pinned_version NOT IN"
+           " (SELECT version FROM model WHERE cohort = ?1 AND version IS NOT NULL)",
            INTEGER(cohort));
 }
 

@@ -5,13 +5,13 @@
 #include "api/cohort.h"
 #include "server/store/sources.h"
 
-/* So many of a cohort's newest versions are kept, and the pinned one. */
 enum {
-    KEPT_MODELS = 10
+    KEPT_MODELS = 10, /* of a cohort's newest versions, beside the pinned one */
+    MODEL_CHUNK_BYTES = 1 << 20
 };
 
 struct fitted_model {
-    struct model_version version; /* models_add() sets its key, number and time */
+    struct model_version version; /* storing it sets its key, number and time */
     int64_t job;
     struct bytes bytes;
     bool has_classes;
@@ -34,8 +34,14 @@ bool models_exist(struct db *db, int64_t model);
 /* The encoded model, in `arena`. */
 struct bytes models_read(struct db *db, struct arena *arena, int64_t model);
 
-/* Stores the cohort's next version, and prunes the old ones. */
-void models_add(struct db *db, int64_t cohort, struct fitted_model *fitted);
+/* Storing, which may span transactions. Only the last step makes the model the cohort's next
+ * version, and it takes the version from those that are too old. */
+void models_begin(struct db *db, int64_t cohort, struct fitted_model *fitted);
+void models_add_chunk(struct db *db, const struct fitted_model *fitted, size_t position);
+void models_publish(struct db *db, int64_t cohort, struct fitted_model *fitted);
+
+/* Deletes a little of the models without a version, up to the key `newest`. False at the end. */
+bool models_sweep(struct db *db, int64_t cohort, int64_t newest);
 
 /* These also unpin a version that they drop. The second says whether there was any. */
 void models_drop(struct db *db, int64_t cohort, int64_t model);

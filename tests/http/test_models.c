@@ -102,6 +102,50 @@ static void a_damaged_model_is_refitted(void **state)
     expect(*state, 404, "GET", "c/models/1");
 }
 
+/* What a crash leaves of a model that was being stored. */
+static void leave_half_a_model(struct daemon *daemon)
+{
+    daemon_stop(daemon, SIGTERM);
+    daemon_sql(daemon, "INSERT INTO model (id, cohort, job, changes, created_at, card)"
+                       " SELECT 1, cohort, job, changes, 1, card FROM model WHERE version = 1");
+    daemon_sql(daemon, "INSERT INTO model_member SELECT DISTINCT 1, subject FROM model_member");
+    daemon_sql(daemon, "INSERT INTO model_chunk SELECT 1, 0, substr(bytes, 1, 99)"
+                       " FROM model_chunk LIMIT 1");
+    daemon_start(daemon, NULL);
+}
+
+static void half_a_model_is_never_seen_and_goes_with_the_next_fit(void **state)
+{
+    fit_small_cohort(*state);
+    leave_half_a_model(*state);
+    assert_int_equal(size_at(expect(*state, 200, "GET", "c/models"), "models"), 1);
+    assert_json(expect(*state, 201, "POST", "c/predictions", .json = ANONYMOUS), "model/version",
+                "1");
+    /* A sweep follows its fit's reply, so a few fits give it time. */
+    unsigned rounds = 0;
+    for (bool is_left = true; is_left; keep_waiting(&rounds)) {
+        expect(*state, 201, "POST", "c/models?wait=true");
+        expect(*state, 201, "POST", "c/models?wait=true");
+        daemon_stop(*state, SIGTERM);
+        is_left = daemon_sql(*state, "SELECT count(*) FROM model WHERE id = 1") != 0;
+        daemon_start(*state, NULL);
+        assert_true(rounds < 5);
+    }
+}
+
+static void half_a_model_is_erased_with_its_members(void **state)
+{
+    fit_small_cohort(*state);
+    expect(*state, 200, "PATCH", "c", .json = "{'pinned_version':1}");
+    leave_half_a_model(*state);
+    const char *subject =
+        text_at(expect(*state, 200, "GET", "c/subjects"), "subjects/0/subject_id");
+    expect(*state, 204, "DELETE", format(*state, "c/subjects/%s", subject));
+    assert_json(expect(*state, 200, "GET", "c"), "pinned_version", "null");
+    daemon_stop(*state, SIGTERM);
+    assert_int_equal(daemon_sql(*state, "SELECT count(*) FROM model_chunk WHERE model = 1"), 0);
+}
+
 static void a_full_queue_refuses_and_cancelling_releases(void **state)
 {
     const char *job = start_slow_fit(*state);
@@ -132,6 +176,8 @@ int main(void)
         daemon_test(a_pinned_model_keeps_its_answers_and_is_not_pruned),
         daemon_test(an_unfittable_cohort_gives_the_error_of_its_fit),
         daemon_test(a_damaged_model_is_refitted),
+        daemon_test(half_a_model_is_never_seen_and_goes_with_the_next_fit),
+        daemon_test(half_a_model_is_erased_with_its_members),
         daemon_test(a_full_queue_refuses_and_cancelling_releases),
         daemon_test(other_cohorts_are_served_during_a_fit),
     };
