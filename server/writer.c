@@ -49,9 +49,6 @@ static struct task *take_out_lone(struct task **group)
 static void *run(void *context)
 {
     struct writer *writer = context;
-    /* A batch thread that wakes takes an idle core at once, but interrupts no one. So writes gather
-     * into larger groups just when the cores are busy. */
-    (void)pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     struct task *group = NULL;
     while ((group = queue_take(&writer->queue, GROUP_LIMIT)) != NULL) {
         struct task *lone = take_out_lone(&group);
