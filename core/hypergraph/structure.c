@@ -7,8 +7,7 @@
 struct standing {
     size_t less;
     size_t through; /* the less and the equal */
-    double below;   /* the nearest cost on each side */
-    double above;
+    double gaps;    /* by which the less fall short, in all */
 };
 
 static INLINED struct standing compare_costs(const struct row *row, double trial)
@@ -16,33 +15,40 @@ static INLINED struct standing compare_costs(const struct row *row, double trial
     const double *costs = links_of(row).cost;
     quad_flags less = {0};
     quad_flags more = {0};
-    quad below = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
-    quad above = -below;
+    quad gaps = {0};
     for (size_t slot = 0; slot < row->room; slot += QUAD_LANES) {
         quad cost = QUAD_AT(costs + slot);
         less -= cost < trial;
         more -= cost > trial;
-        below = QUAD_PICK((cost < trial) & (cost > below), cost, below);
-        above = QUAD_PICK((cost > trial) & (cost < above), cost, above);
+        gaps += QUAD_WHERE(cost < trial, trial - cost);
     }
     return (struct standing){(size_t)QUAD_SUM(less), row->room - (size_t)QUAD_SUM(more),
-                             QUAD_FOLD(larger, below), QUAD_FOLD(smaller, above)};
+                             QUAD_SUM(gaps)};
 }
 
-/* The (k + 1)-th least cost, or the greatest in a shorter row. It is seldom more than a place from
- * the last one, so the search steps from there. */
-static INLINED double find_cutoff(const struct row *row, size_t neighbours)
+/* The nearest cost above `trial` if `direction` is 1, and below it if that is -1. */
+static INLINED double next_cost(const struct row *row, double trial, double direction)
+{
+    const double *costs = links_of(row).cost;
+    quad nearest = {INFINITY, INFINITY, INFINITY, INFINITY};
+    for (size_t slot = 0; slot < row->room; slot += QUAD_LANES) {
+        quad cost = direction * QUAD_AT(costs + slot);
+        nearest = QUAD_PICK((cost > direction * trial) & (cost < nearest), cost, nearest);
+    }
+    return direction * QUAD_FOLD(smaller, nearest);
+}
+
+/* Moves the cutoff to the (k + 1)-th least cost, or the greatest in a shorter row. That is seldom
+ * more than a place away, so the search steps there. */
+static INLINED struct standing move_cutoff(struct row *row, size_t neighbours)
 {
     size_t rank = smaller_size(neighbours, row->count - 1);
-    for (double trial = row->cutoff;;) {
-        struct standing standing = compare_costs(row, trial);
+    for (;;) {
+        struct standing standing = compare_costs(row, row->cutoff);
         if (standing.less <= rank && rank < standing.through) {
-            return trial;
+            return standing;
         }
-        trial = standing.less > rank ? standing.below : standing.above;
-        if (standing.less == rank + 1 || standing.through == rank) {
-            return trial;
-        }
+        row->cutoff = next_cost(row, row->cutoff, standing.less > rank ? -1.0 : 1.0);
     }
 }
 
@@ -67,59 +73,48 @@ static INLINED void flip_member(struct sweeper *sweeper, size_t index, size_t sl
     }
 }
 
-/* H for one row. `scale` is the affinity that a unit of cost is worth. */
-static INLINED void update_members(struct sweeper *sweeper, size_t index, double scale)
+/* Flips the `count` links that are marked, from the end, where a newcomer is. */
+static INLINED void flip_members(struct sweeper *sweeper, size_t index, const long *marks,
+                                 size_t count)
 {
-    const struct hypergraph *graph = sweeper->graph;
-    const struct links links = links_of(&graph->rows[index]);
-    size_t room = graph->rows[index].room;
-    double threshold = graph->settings.xi / (double)graph->settings.neighbours;
-    double grace = smaller(MEMBER_GRACE * graph->label_price * scale, threshold);
-    quad_flags flips = {0};
-    long wrong[MAX_LINKS + QUAD_LANES];
-    for (size_t slot = 0; slot < room; slot += QUAD_LANES) {
-        quad member = QUAD_AT(links.member + slot);
-        quad_flags four =
-            (QUAD_AT(links.affinity + slot) > threshold - grace * member) ^ (member > 0.0);
-        *(quad_flags *)(wrong + slot) = four;
-        flips -= four;
-    }
-    /* From the end, where a newcomer is. */
-    for (size_t left = (size_t)QUAD_SUM(flips), slot = graph->rows[index].count; left > 0;) {
-        if (wrong[--slot] != 0) {
+    for (size_t slot = sweeper->graph->rows[index].count; count > 0;) {
+        if (marks[--slot] != 0) {
             flip_member(sweeper, index, slot);
-            left--;
+            count--;
         }
     }
 }
 
 /* Eq. 8 with the weight on |s_i|^2 chosen so that k neighbours survive (Nie et al. 2014): s_ij is
  * proportional to cutoff - e_ij. If the k + 1 least costs are equal, all at that cost share alike.
- * Returns the largest change. */
+ * H follows in the same pass. Returns the largest change. */
 static INLINED double update_row(struct sweeper *sweeper, size_t index)
 {
-    struct row *row = &sweeper->graph->rows[index];
+    const struct hypergraph *graph = sweeper->graph;
+    struct row *row = &graph->rows[index];
     const struct links links = links_of(row);
     size_t room = row->room;
-    double cutoff = find_cutoff(row, sweeper->graph->settings.neighbours);
-    quad gaps = {0};
-    for (size_t slot = 0; slot < room; slot += QUAD_LANES) {
-        quad gap = cutoff - QUAD_AT(links.cost + slot);
-        gaps += QUAD_WHERE(gap > 0.0, gap);
-    }
-    double total = QUAD_SUM(gaps);
-    double scale = total > 0.0 ? 1.0 / total : 0.0;
-    double tied_share = total > 0.0 ? 0.0 : 1.0 / (double)compare_costs(row, cutoff).through;
+    struct standing standing = move_cutoff(row, graph->settings.neighbours);
+    double cutoff = row->cutoff;
+    double scale = standing.less > 0 ? 1.0 / standing.gaps : 0.0;
+    double tied_share = standing.less > 0 ? 0.0 : 1.0 / (double)standing.through;
+    double threshold = graph->settings.xi / (double)graph->settings.neighbours;
+    double grace = smaller(MEMBER_GRACE * graph->label_price * scale, threshold);
     quad change = {0};
+    quad_flags flips = {0};
+    _Alignas(sizeof(quad)) long marks[MAX_LINKS + QUAD_LANES];
     for (size_t slot = 0; slot < room; slot += QUAD_LANES) {
         quad gap = cutoff - QUAD_AT(links.cost + slot);
         quad affinity = QUAD_WHERE(gap >= 0.0, gap * scale + tied_share);
         quad step = affinity - QUAD_AT(links.affinity + slot);
+        quad member = QUAD_AT(links.member + slot);
+        quad_flags misplaced = (affinity > threshold - grace * member) ^ (member > 0.0);
         change = QUAD_PICK(step * step > change, step * step, change);
+        flips -= misplaced;
         *(quad *)(links.affinity + slot) = affinity;
+        *(quad_flags *)(marks + slot) = misplaced;
     }
-    row->cutoff = cutoff;
-    update_members(sweeper, index, scale);
+    flip_members(sweeper, index, marks, (size_t)QUAD_SUM(flips));
     return sqrt(QUAD_FOLD(larger, change));
 }
 
@@ -178,7 +173,7 @@ static INLINED void take_moments(double *mean, double *covariance, quad *gathere
  * under s_i, the answer is w_ij = s_ij (1 + (c_j - m)' (V + price I)^-1 (c_i - m)). */
 static INLINED void update_tilts(const struct hypergraph *graph, size_t index, size_t scores)
 {
-    quad gathered[(MAX_LINKS / QUAD_LANES + 1) * MAX_SCORES];
+    _Alignas(sizeof(quad)) quad gathered[(MAX_LINKS / QUAD_LANES + 1) * MAX_SCORES];
     double mean[MAX_SCORES];
     double direction[MAX_SCORES];
     double covariance[MAX_SCORES * MAX_SCORES];
