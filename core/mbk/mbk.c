@@ -6,6 +6,10 @@
 
 _Static_assert(sizeof(struct kernel) == 24, "kernels are stored as they lie in memory");
 
+enum {
+    POOLED_RUN = 32
+};
+
 /* What a kernel holds until all are built and can be laid end to end. */
 struct draft {
     double *centres;
@@ -151,21 +155,33 @@ done:
     return status;
 }
 
-void mbk_pool(double *out, const struct mbk *mbk, const double *values)
+/* NULL if the subject lacks the biomarker. */
+static const double *find_opinion(const struct mbk *mbk, size_t biomarker, const double *values)
 {
+    const struct kernel *kernel = &mbk->kernels[biomarker];
+    uint16_t codeword =
+        nearest_centre(mbk->centres + kernel->first_centre, kernel->exemplars, values,
+                       mbk->features + kernel->first_feature, kernel->dimension);
     size_t width = mbk->classes + mbk->scores;
-    double sums[MAX_TARGETS] = {0};
-    double totals[1 + MAX_SCORES] = {0};
-    for (size_t i = 0; i < mbk->biomarkers; i++) {
-        const struct kernel *kernel = &mbk->kernels[i];
-        uint16_t codeword =
-            nearest_centre(mbk->centres + kernel->first_centre, kernel->exemplars, values,
-                           mbk->features + kernel->first_feature, kernel->dimension);
-        if (codeword == ABSENT) {
+    return codeword == ABSENT ? NULL : mbk->opinions + (kernel->first_exemplar + codeword) * width;
+}
+
+/* Adds the weighted opinions of a run of biomarkers. All are found before any is read, so that they
+ * come from memory together. */
+static void pool_run(double *restrict sums, double *restrict totals, const struct mbk *mbk,
+                     const double *values, size_t first, size_t count)
+{
+    const double *opinions[POOLED_RUN];
+    for (size_t i = 0; i < count; i++) {
+        opinions[i] = find_opinion(mbk, first + i, values);
+        __builtin_prefetch(opinions[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const double *opinion = opinions[i];
+        if (opinion == NULL) {
             continue;
         }
-        const double *opinion = mbk->opinions + (kernel->first_exemplar + codeword) * width;
-        const double *weights = mbk->weights + i * (1 + mbk->scores);
+        const double *weights = mbk->weights + (first + i) * (1 + mbk->scores);
         for (size_t label = 0; label < mbk->classes; label++) {
             sums[label] += weights[0] * opinion[label];
         }
@@ -174,6 +190,17 @@ void mbk_pool(double *out, const struct mbk *mbk, const double *values)
             sums[mbk->classes + score] += weights[1 + score] * opinion[mbk->classes + score];
             totals[1 + score] += weights[1 + score];
         }
+    }
+}
+
+void mbk_pool(double *out, const struct mbk *mbk, const double *values)
+{
+    size_t width = mbk->classes + mbk->scores;
+    double sums[MAX_TARGETS] = {0};
+    double totals[1 + MAX_SCORES] = {0};
+    for (size_t first = 0; first < mbk->biomarkers; first += POOLED_RUN) {
+        pool_run(sums, totals, mbk, values, first,
+                 smaller_size(POOLED_RUN, mbk->biomarkers - first));
     }
     for (size_t target = 0; target < width; target++) {
         double total = totals[target < mbk->classes ? 0 : 1 + target - mbk->classes];

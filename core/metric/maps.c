@@ -155,7 +155,7 @@ static void shape_kernel(struct radial *radial, const struct workshop *workshop,
 static enum status fit_radial(const struct workshop *workshop, enum map map, struct error *error)
 {
     const struct lesson *lesson = workshop->lesson;
-    struct radial *radial = map == MAP_MODAL ? &workshop->set->modal : &workshop->set->local;
+    struct radial *radial = &workshop->set->radials[map - MAP_MODAL];
     radial->blocks = map == MAP_MODAL ? lesson->modalities : 1;
     memcpy(radial->block_start, lesson->modality_start, radial->blocks * sizeof(size_t));
     radial->block_start[radial->blocks] = lesson->features.columns;
@@ -245,8 +245,7 @@ void maps_apply(double *out, const struct map_set *set, const struct metric *met
     size_t width = set->width;
     apply_linear(out + MAP_LINEAR * width, set->linear, features, 0, set->linear.columns);
     apply_linear(out + MAP_RELEVANT * width, set->relevant, features, 0, set->linear.columns);
-    radial_apply(out + MAP_MODAL * width, &set->modal, &set->landmarks, features);
-    radial_apply(out + MAP_LOCAL * width, &set->local, &set->landmarks, features);
+    radials_apply(out + MAP_MODAL * width, set->radials, &set->landmarks, features);
     forest_apply(out + MAP_FOREST * width, &set->forest, features);
     for (size_t modality = 0; modality < metric->modalities; modality++) {
         apply_linear(out + (MAP_COUNT + modality) * width, set->separate, features, start[modality],

@@ -234,8 +234,9 @@ void metric_archive(struct archive *archive, struct metric *metric)
         archive_matrix(archive, "maps.separate", &set->separate);
         ARCHIVE_ARRAY(archive, "maps.centre", set->centre, set->linear.columns);
         landmarks_archive(archive, &set->landmarks);
-        radial_archive(archive, &set->modal, &set->landmarks);
-        radial_archive(archive, &set->local, &set->landmarks);
+        for (size_t map = 0; map < RADIALS; map++) {
+            radial_archive(archive, &set->radials[map], &set->landmarks);
+        }
         forest_archive(archive, &set->forest);
     }
 }

@@ -26,8 +26,7 @@ struct map_set {
     struct matrix relevant;
     struct matrix separate; /* the modalities' own maps, side by side */
     struct landmarks landmarks;
-    struct radial modal;
-    struct radial local;
+    struct radial radials[RADIALS]; /* MAP_MODAL's and the next */
     struct forest forest;
 };
 

@@ -6,7 +6,8 @@
 #include "core/metric/lesson.h"
 
 enum {
-    MAX_LANDMARKS = 640
+    MAX_LANDMARKS = 640,
+    RADIALS = 2 /* maps that share their landmarks */
 };
 
 /* Stored in tiles: for each run of 64 landmarks, a row of 64 per feature. */
@@ -22,6 +23,7 @@ struct radial {
     size_t block_start[MAX_MODALITIES + 1];
     double block_share[MAX_MODALITIES];
     float *weights;
+    float *squares;             /* per block and landmark: the sum of weight_f y_f^2 */
     double *centre;             /* per landmark: the kernel's mean over the lesson */
     struct matrix coefficients; /* a row per target, a column per landmark */
 };
@@ -35,8 +37,9 @@ MUST_USE enum status radial_fit(struct radial *radial, struct matrix *held_out, 
                                 struct arena *scratch, const struct landmarks *landmarks,
                                 const struct lesson *lesson, struct error *error);
 
-void radial_apply(double *out, const struct radial *radial, const struct landmarks *landmarks,
-                  const double *features);
+/* Writes each map's answers in turn. */
+void radials_apply(double *out, const struct radial radials[RADIALS],
+                   const struct landmarks *landmarks, const double *features);
 
 void landmarks_archive(struct archive *archive, struct landmarks *landmarks);
 void radial_archive(struct archive *archive, struct radial *radial,
