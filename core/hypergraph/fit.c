@@ -4,6 +4,7 @@
 
 #include "core/hypergraph/sweep.h"
 #include "core/hypergraph/tree.h"
+#include "core/parallel.h"
 
 enum {
     SWEEP_LIMIT = 50,
@@ -107,10 +108,11 @@ static void record_energy(struct hypergraph *graph)
 }
 
 /* Links every row under the current alpha, in the sweeper's arena, and sweeps. F and C carry over
- * from the last alpha; W starts again at S. */
+ * from the last alpha; W starts again at S. False for want of memory, or after a dismissal. */
 static bool settle(struct sweeper *sweeper)
 {
     struct hypergraph *graph = sweeper->graph;
+    struct error dismissal;
     sweeper_restart(sweeper);
     if (!trees_build(graph, &sweeper->arena)) {
         return false;
@@ -124,7 +126,8 @@ static bool settle(struct sweeper *sweeper)
             size_t row = graph->trees[layer].vertices[slot] * graph->layers + layer;
             struct neighbourhood near;
             find_neighbours(&near, sweeper, row);
-            if (!sweeper_link_row(sweeper, row, &near)) {
+            if (!sweeper_link_row(sweeper, row, &near) ||
+                crew_check(NULL, &dismissal) != STATUS_OK) {
                 return false;
             }
         }
@@ -208,7 +211,7 @@ enum status hypergraph_fit(struct hypergraph *out, struct arena *arena,
     scale_views(&graph);
     start_at_prior(&graph, targets);
     if (!alternate(&graph, arena)) {
-        return fail_memory(error);
+        return crew_check(NULL, error) != STATUS_OK ? error->status : fail_memory(error);
     }
     *out = graph;
     return STATUS_OK;

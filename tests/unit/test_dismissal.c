@@ -1,5 +1,5 @@
 /* A dismissal lasts as long as the process, so it has a test program to itself. */
-#include "core/parallel.h"
+#include "core/model/parts.h"
 #include "tests/unit/cohorts.h"
 
 static void a_dismissal_ends_fits_and_joint_transduction(void **state)
@@ -19,6 +19,11 @@ static void a_dismissal_ends_fits_and_joint_transduction(void **state)
     assert_false(answers_at_once(model, &subjects, 1));
     subjects.count = 1;
     assert_int_equal(model_predict_jointly(&answer, model, &subjects, &question, &error),
+                     STATUS_CANCELLED);
+    const struct hypergraph *graph = &model->complete->fits[0].graph;
+    struct matrix point = {graph->points, 1, graph->view_start[graph->views]};
+    struct inference inference;
+    assert_int_equal(hypergraph_transduce(&inference, graph, point, &(uint32_t){0}, &error),
                      STATUS_CANCELLED);
     model_free(model);
     table_free(&subjects);
