@@ -8,6 +8,7 @@
 
 #include "api/formats/aliases.h"
 #include "api/input.h"
+#include "api/text.h"
 
 enum {
     KEY_BYTES = 3 * MAX_NAME_BYTES + 1 /* folding can lengthen a name */
@@ -63,7 +64,10 @@ static const char *look_up(struct spelling *spelling, struct arena *arena, const
                            bool add)
 {
     char key[KEY_BYTES];
-    if (!spelling->of_labels) {
+    if (spelling->of_visits) {
+        (void)snprintf(key, sizeof key, "%s", name);
+        text_lower(key);
+    } else if (!spelling->of_labels) {
         fold_name(key, name);
     } else if (!fold_label(key, name)) {
         arena->failed = true;

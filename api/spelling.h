@@ -5,7 +5,7 @@
 
 #include "core/names.h"
 
-/* Start it zeroed, but for the first two members. */
+/* Start it zeroed, but for `known` and the kind of name. */
 struct spelling {
     const struct names *known; /* may be NULL */
     /* Case never matters. In a label (a class or a site) nor do spaces, a final full stop, or a
@@ -13,6 +13,7 @@ struct spelling {
      * feature equals one of its modality that names the same region. */
     bool of_labels;
     bool of_classes;        /* then CN, NC and NL are one label too */
+    bool of_visits;         /* only the case of A to Z is ignored, as in the store */
     bool indexed;           /* `known` has been folded; that waits for the first inexact name */
     struct names keys;      /* folded */
     struct names spellings; /* of each key */

@@ -136,6 +136,13 @@ bool text_number(double *out, struct span text)
     return end == copy + text.length;
 }
 
+void text_lower(char *text)
+{
+    for (; *text != '\0'; text++) {
+        *text = (char)tolower((unsigned char)*text);
+    }
+}
+
 size_t text_key(char *out, size_t size, const char *text)
 {
     size_t length = 0;

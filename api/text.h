@@ -28,6 +28,9 @@ struct span text_take_line(struct span *text);
 /* Reads a decimal number, with a point or a comma and nothing around it. */
 bool text_number(double *out, struct span text);
 
+/* Changes only A to Z. */
+void text_lower(char *text);
+
 /* The text in lower case without ASCII spaces or punctuation, cut to fit. Gives its length. */
 size_t text_key(char *out, size_t size, const char *text);
 

@@ -35,7 +35,7 @@ bool trajectory_add(json_t *visits, json_t *subject)
         json_t *other = json_array_get(visits, i);
         bool apart = fabs(day_of(other) - day_of(subject)) > SAME_VISIT_DAYS ||
                      fabs(age_of(other) - age_of(subject)) > SAME_VISIT_YEARS_OF_AGE;
-        if (!apart && strcmp(name_of(other), name_of(subject)) == 0) {
+        if (!apart && strcasecmp(name_of(other), name_of(subject)) == 0) {
             json_decref(subject);
             return true;
         }

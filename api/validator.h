@@ -14,6 +14,7 @@ struct validator {
     struct error *error;
     struct visit *visit;  /* the one being read */
     struct arena scratch; /* lasts until validator_finish() */
+    struct spelling visits;
     struct spelling classes;
     struct spelling sites;
     struct spelling scores;

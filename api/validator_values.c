@@ -116,8 +116,10 @@ enum status validator_text(struct validator *validator, enum field field, struct
         visit->subject_id = arena_text(arena, name);
         break;
     case FIELD_VISIT:
-        visit->name = spelling_is_label(name, DEFAULT_VISIT_NAME) ? DEFAULT_VISIT_NAME
-                                                                  : arena_text(arena, name);
+        visit->name =
+            spelling_is_label(name, DEFAULT_VISIT_NAME)
+                ? DEFAULT_VISIT_NAME
+                : arena_text(arena, spelling_settle(&validator->visits, &validator->scratch, name));
         break;
     case FIELD_DATE:
         status = read_date(name, mapping_date_order(validator->rules->options.mapping),

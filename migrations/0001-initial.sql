@@ -106,6 +106,7 @@ CREATE TABLE visit (
     excluded INTEGER NOT NULL,
     UNIQUE (subject, name)
 ) STRICT;
+CREATE UNIQUE INDEX visit_by_name ON visit (subject, lower(name)); -- M12 is m12
 CREATE INDEX visit_by_diagnosis ON visit (cohort, diagnosis);
 
 CREATE TABLE score (

@@ -2,7 +2,6 @@
  * must for the one, and the file's name for the other. */
 #include "api/formats/scan.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,13 +15,6 @@ enum {
     GTM_UPTAKE = 6,
     GTM_FIELDS = 8
 };
-
-static void lower(char *text)
-{
-    for (; *text != '\0'; text++) {
-        *text = (char)tolower((unsigned char)*text);
-    }
-}
 
 bool petsurfer_recognise(struct span text)
 {
@@ -68,7 +60,7 @@ enum status petsurfer_read(struct validator *validator, struct span text)
     }
     char modality[2 * MAX_NAME_BYTES];
     (void)snprintf(modality, sizeof modality, "pet_%s_gtm", options->tracer);
-    lower(modality);
+    text_lower(modality);
     struct source source = {.modality = modality,
                             .tool = "PETSurfer",
                             .atlas = "gtmseg",
@@ -162,7 +154,7 @@ enum status clinica_read(struct validator *validator, struct span text)
                     "only its name says what Clinica's statistics file holds: keep that name, with "
                     "space-ATLAS and either map-graymatter or trc-TRACER and suvr-REGION");
     }
-    lower(modality);
+    text_lower(modality);
     enum status status = scan_begin(validator, statistics.source.tool);
     if (status == STATUS_OK) {
         size_t line = 0;

@@ -15,6 +15,7 @@ static const struct spelling {
     {" IS ?", " IS NOT DISTINCT FROM $"},
     {" CROSS JOIN ", " JOIN "}, /* to SQLite, an order of joining */
     {" LIKE ", " ILIKE "},      /* in the collation "C" it too folds only ASCII */
+    {" COLLATE BINARY", " COLLATE \"C\""},
     {" ->", "::json ->"},
     {"json_object(", "json_build_object("},
 

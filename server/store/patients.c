@@ -69,7 +69,7 @@ const char *patients_find_replaced(struct db *db, struct arena *arena, int64_t c
                  " FROM (SELECT id, name, reply, input FROM prediction"
                  "  WHERE subject = (SELECT id FROM subject WHERE cohort = ?1 AND name = ?2)"
                  "  ORDER BY name DESC LIMIT ?3) p"
-                 " WHERE input ->> 'visit' = ?4 AND reply ->> 'engine' = ?5"
+                 " WHERE lower(input ->> 'visit') = lower(?4) AND reply ->> 'engine' = ?5"
                  " AND coalesce(abs(julianday(input ->> 'date') - julianday(?6)), 0) <= ?7"
                  " AND coalesce(abs(CAST(input ->> 'age' AS REAL) - ?8), 0) <= ?9 LIMIT 1",
                  INTEGER(cohort), TEXT(visit->subject_id), INTEGER(RECENT_PREDICTIONS),

@@ -18,6 +18,7 @@ enum {
 #define SELECT_VISIT                                                                               \
     "SELECT v.id, s.id, excluded, s.name, v.name, date, diagnosis, site, sex, age, education, icv" \
     " FROM subject s JOIN visit v ON v.subject = s.id WHERE s.cohort = ?1 "
+#define SELECT_NAMED SELECT_VISIT "AND s.name = ?2 AND lower(v.name) = lower(?3 COLLATE BINARY)"
 
 static struct cells missing_cells(struct arena *arena, size_t count)
 {
@@ -131,9 +132,9 @@ static bool read_visit(struct stored_visit *out, const struct visit_reader *read
 bool visits_find(struct stored_visit *out, const struct visit_reader *reader,
                  const char *subject_id, const char *name)
 {
-    return read_visit(out, reader,
-                      db_query(reader->db, SELECT_VISIT "AND s.name = ?2 AND v.name = ?3",
-                               INTEGER(reader->cohort), TEXT(subject_id), TEXT(name)));
+    return read_visit(
+        out, reader,
+        db_query(reader->db, SELECT_NAMED, INTEGER(reader->cohort), TEXT(subject_id), TEXT(name)));
 }
 
 bool visits_next(struct stored_visit *out, const struct visit_reader *reader,
@@ -147,8 +148,8 @@ bool visits_next(struct stored_visit *out, const struct visit_reader *reader,
 
 bool visits_exist(struct db *db, int64_t cohort, const struct visit *visit)
 {
-    return db_scalar(db, SELECT_VISIT "AND s.name = ?2 AND v.name = ?3", INTEGER(cohort),
-                     TEXT(visit->subject_id), TEXT(visit->name)) != 0;
+    return db_scalar(db, SELECT_NAMED, INTEGER(cohort), TEXT(visit->subject_id),
+                     TEXT(visit->name)) != 0;
 }
 
 int64_t visits_bound(struct db *db)

@@ -23,7 +23,7 @@ struct visit_reader {
 /* A visit with everything missing, and room for every cell and source of the dictionary. */
 bool visits_blank(struct stored_visit *out, const struct visit_reader *reader);
 
-/* These have the same room. */
+/* These have the same room. A visit is found by its name in either case of A to Z. */
 bool visits_find(struct stored_visit *out, const struct visit_reader *reader,
                  const char *subject_id, const char *name);
 bool visits_next(struct stored_visit *out, const struct visit_reader *reader,

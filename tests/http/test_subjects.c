@@ -60,6 +60,21 @@ static void posting_again_adds_and_never_overwrites(void **state)
     assert_json(read, "age", "70.0");
 }
 
+static void a_visit_is_the_same_in_either_case(void **state)
+{
+    refuse(*state, 422, "duplicate_visit", "POST", "c/subjects",
+           .csv = "subject_id,visit,mri:a\nA,M12,1\nA,m12,2\n");
+    expect(*state, 201, "POST", "c/subjects", .csv = "subject_id,visit,mri:a\nA,M12,1\nA,Ü1,1\n");
+    struct response *reply = expect(*state, 201, "POST", "c/subjects",
+                                    .csv = "subject_id,visit,pet:b\nA,m12,2\nA,Ü1,2\n");
+    assert_json(reply, "created", "0");
+    assert_json(reply, "updated", "2");
+    struct response *visit =
+        expect(*state, 200, "PATCH", "c/subjects/A/visits/m12", .json = "{'age':70}");
+    assert_json(visit, "visit", "'M12'");
+    assert_json(visit, "features", "{'mri':{'a':1.0},'pet':{'b':2.0}}");
+}
+
 static void a_refused_table_stores_nothing(void **state)
 {
     struct response *refused =
@@ -158,6 +173,7 @@ int main(void)
         daemon_test(a_visit_comes_back_as_it_was_sent),
         daemon_test(vectors_keep_their_meaning_as_the_dictionary_grows),
         daemon_test(posting_again_adds_and_never_overwrites),
+        daemon_test(a_visit_is_the_same_in_either_case),
         daemon_test(a_refused_table_stores_nothing),
         daemon_test(correct_clear_and_delete_a_visit),
         daemon_test(an_excluded_visit_is_kept_but_not_fitted),
