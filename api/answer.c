@@ -11,15 +11,6 @@
 #include "api/render.h"
 #include "api/timestamp.h"
 
-const char *json_to_text(struct arena *arena, json_t *json)
-{
-    char *dumped = json_dumps(json, RENDER_FLAGS);
-    const char *text = arena_text(arena, dumped);
-    json_scratch_free(dumped);
-    json_decref(json);
-    return text;
-}
-
 static void format_id(char id[ANSWER_ID_SIZE], int64_t time, uint64_t nonce, size_t row)
 {
     (void)snprintf(id, ANSWER_ID_SIZE, "%015" PRIx64 "%012" PRIx64 "%05zx",

@@ -71,7 +71,4 @@ const char *answer_join(struct arena *arena, const struct answer *answers,
 /* The JSON subject that was scored. `features` names the answer's cells. */
 json_t *answer_render_input(const struct answer *answer, const struct names *features);
 
-/* Takes `json`, which may be NULL, and gives its text in `arena`. NULL if memory ran out. */
-const char *json_to_text(struct arena *arena, json_t *json);
-
 #endif

@@ -42,6 +42,15 @@ json_t *build_numbers(const struct names *names, const double *values)
     return object;
 }
 
+json_t *build_counts(const struct names *names, const size_t *counts)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < names->count; i++) {
+        build_set(&object, names->items[i], build_count(counts[i]));
+    }
+    return object;
+}
+
 json_t *build_join(json_t *first, json_t *second)
 {
     if (json_object_update_new(first, second) != 0) {

@@ -14,7 +14,7 @@ void build_append(json_t **array, json_t *value);
 /* Takes both objects, and gives the first with the second's keys after its own. */
 json_t *build_join(json_t *first, json_t *second);
 
-/* What is missing (NaN or NULL) becomes null. */
+/* What is missing (NaN or NULL) becomes null, and so does infinity. */
 json_t *build_number(double value);
 json_t *build_text(const char *text);
 
@@ -22,5 +22,6 @@ json_t *build_count(size_t count);
 
 /* {name: value} for each of `names`. */
 json_t *build_numbers(const struct names *names, const double *values);
+json_t *build_counts(const struct names *names, const size_t *counts);
 
 #endif

@@ -23,15 +23,6 @@ static json_t *render_hyperparameters(const struct hyperparameters *chosen)
     return object;
 }
 
-static json_t *render_counts(const struct names *names, const size_t *counts)
-{
-    json_t *object = json_object();
-    for (size_t i = 0; i < names->count; i++) {
-        build_set(&object, names->items[i], build_count(counts[i]));
-    }
-    return object;
-}
-
 static json_t *render_chosen(const char *const *names, size_t count, uint64_t bits)
 {
     json_t *array = json_array();
@@ -103,8 +94,8 @@ json_t *card_render(const struct model_summary *summary)
     build_set(&model, "people", build_count(summary->people));
     build_set(&model, "visits", build_count(summary->visits));
     build_set(&model, "unlabelled_visits", build_count(summary->unlabelled_visits));
-    build_set(&model, "class_people", render_counts(&summary->classes, summary->class_people));
-    build_set(&model, "site_people", render_counts(&summary->sites, summary->site_people));
+    build_set(&model, "class_people", build_counts(&summary->classes, summary->class_people));
+    build_set(&model, "site_people", build_counts(&summary->sites, summary->site_people));
     build_set(&model, "missingness", render_missingness(summary));
     build_set(&model, "faulty_visits", build_count(summary->faulty_visits));
     build_set(&model, "unusable_modalities",

@@ -2,11 +2,10 @@
 
 #include <string.h>
 
-#include "api/answer.h"
 #include "api/build.h"
 #include "api/method.h"
+#include "api/problem.h"
 #include "api/question.h"
-#include "api/readers.h"
 #include "api/render.h"
 #include "api/spelling.h"
 #include "api/timestamp.h"
@@ -28,12 +27,6 @@ enum status cohort_check_name(const char *name, struct error *error)
 bool cohort_classes_closed(const struct cohort *cohort)
 {
     return cohort->classes_declared || cohort->classes_fitted;
-}
-
-enum status error_at_key(struct error *error, const char *key)
-{
-    json_reader_place(error, key);
-    return error->status;
 }
 
 static enum status read_classes(struct names *classes, struct arena *arena, json_t *list,
@@ -149,7 +142,7 @@ static enum status read_setting(struct cohort *cohort, struct names *classes, st
         cohort->pinned_version = number;
     } else {
         return fail(error, STATUS_INVALID, "unknown_setting",
-                    "the settings are classes, reference_class, prevalence, level, method,  "
+                    "the settings are classes, reference_class, prevalence, level, method, "
                     "adas_cog_max and pinned_version");
     }
     return valid ? STATUS_OK

@@ -61,9 +61,6 @@ MUST_USE enum status cohort_method(struct method *out, const struct cohort *coho
 MUST_USE enum status cohort_question(struct question *out, const struct cohort *cohort,
                                      struct arena *arena, struct error *error);
 
-/* Places an error that is already described at one top-level key, and gives its status. */
-enum status error_at_key(struct error *error, const char *key);
-
 json_t *cohort_render_brief(const struct cohort *cohort);
 json_t *cohort_render(const struct cohort *cohort, const struct cohort_contents *contents);
 json_t *cohort_render_model(const struct cohort *cohort, const struct model_version *model);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "api/input.h"
-#include "api/words.h"
+#include "api/text.h"
 
 enum {
     KEY_BYTES = 24
@@ -173,10 +173,10 @@ const char *field_score_name(const char *score)
 {
     char key[KEY_BYTES];
     make_key(key, score);
-    if (words_include("adas11 adascog11", key)) {
+    if (text_has_word("adas11 adascog11", key)) {
         return "adas_cog_11";
     }
-    return words_include("adas13 adascog13", key) ? "adas_cog_13" : score;
+    return text_has_word("adas13 adascog13", key) ? "adas_cog_13" : score;
 }
 
 int field_score_maximum(const char *score, int adas_cog_maximum)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "api/formats/import.h"
-#include "api/readers.h"
+#include "api/problem.h"
 
 /* Jansson's own text quotes the input, which may be a patient's. */
 static const char *describe_syntax(const json_error_t *problem)
@@ -94,14 +94,14 @@ static void place_in_json(struct error *error, enum place place, const char *nam
                                          [PLACE_SCORE] = FIELD_SCORES,
                                          [PLACE_SOURCE] = FIELD_SOURCES};
     const char *colon = place == PLACE_FEATURE ? strchr(name, ':') : NULL;
-    json_reader_place(error, colon == NULL ? name : colon + 1);
+    error_at_key(error, colon == NULL ? name : colon + 1);
     if (colon != NULL) {
         char modality[MAX_NAME_BYTES + 1];
         (void)snprintf(modality, sizeof modality, "%.*s", (int)(colon - name), name);
-        json_reader_place(error, modality);
+        error_at_key(error, modality);
     }
     if (place != PLACE_FIELD) {
-        json_reader_place(error, field_names[parents[place]]);
+        error_at_key(error, field_names[parents[place]]);
     }
 }
 
@@ -122,6 +122,6 @@ void input_place(struct error *error, const struct input *input, size_t row, enu
         place_in_json(error, place, name);
     }
     if (input->is_batch) {
-        json_reader_place_item(error, origin);
+        error_at_item(error, origin);
     }
 }

@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "api/build.h"
-#include "api/cohort.h"
+#include "api/input.h"
+#include "api/problem.h"
 #include "core/hypergraph/hypergraph.h"
 
 #define AT(member) offsetof(struct method, member)

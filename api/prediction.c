@@ -6,6 +6,7 @@
 
 #include "api/build.h"
 #include "api/render.h"
+#include "api/warnings.h"
 #include "core/numeric.h"
 
 enum {
@@ -43,15 +44,6 @@ enum status prediction_transduction(bool *joint, const char *name, struct error 
     return *joint || strcmp(name, "single") == 0 ? STATUS_OK
                                                  : fail(error, STATUS_INVALID, "invalid_parameter",
                                                         "transduction must be single or joint");
-}
-
-static size_t count_values(const struct cells *cells)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < cells->count; i++) {
-        count += !isnan(cells->values[i]);
-    }
-    return count;
 }
 
 static bool has_known_feature(const struct table *subjects, size_t row, const struct names *known)
@@ -100,11 +92,6 @@ enum status prediction_check_input(const struct input *input, const struct model
     return STATUS_OK;
 }
 
-static json_t *render_bound(double bound)
-{
-    return build_number(isinf(bound) ? NAN : bound);
-}
-
 static json_t *render_scores(const struct prediction *prediction, const struct names *names)
 {
     json_t *scores = json_object();
@@ -112,8 +99,8 @@ static json_t *render_scores(const struct prediction *prediction, const struct n
         const struct score_scale *scale = prediction->scales[i];
         json_t *score = json_object();
         build_set(&score, "estimate", build_number(prediction->scores[i]));
-        build_set(&score, "low", render_bound(prediction->low[i]));
-        build_set(&score, "high", render_bound(prediction->high[i]));
+        build_set(&score, "low", build_number(prediction->low[i]));
+        build_set(&score, "high", build_number(prediction->high[i]));
         if (scale != NULL) {
             build_set(&score, "scale",
                       json_pack("{s:s, s:i, s:i}", "name", scale->title, "min", (int)scale->low,

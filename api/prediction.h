@@ -3,7 +3,7 @@
 #define API_PREDICTION_H
 
 #include "api/input.h"
-#include "api/warnings.h"
+#include "core/model.h"
 
 /* The engine with this name; otherwise STATUS_INVALID, with a message that lists them. */
 MUST_USE enum status prediction_engine(enum engine *out, const char *name, struct error *error);

@@ -1,6 +1,10 @@
 #include "api/problem.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "api/build.h"
+#include "api/input.h"
 #include "api/text.h"
 
 static const struct {
@@ -22,6 +26,31 @@ static const struct {
     [STATUS_NO_MEMORY] = {503, "Service Unavailable"},
     [STATUS_FAILED] = {500, "Internal Server Error"},
 };
+
+enum status error_at_key(struct error *error, const char *key)
+{
+    char shown[MAX_NAME_BYTES + 1];
+    text_excerpt(shown, sizeof shown, key);
+    char pointer[2 * sizeof shown + sizeof error->pointer] = "/";
+    char *end = pointer + 1;
+    for (const char *letter = shown; *letter != '\0'; letter++) {
+        if (*letter == '~' || *letter == '/') {
+            end = stpcpy(end, *letter == '~' ? "~0" : "~1");
+        } else {
+            *end++ = *letter;
+        }
+    }
+    memcpy(end, error->pointer, strlen(error->pointer) + 1);
+    text_excerpt(error->pointer, sizeof error->pointer, pointer);
+    return error->status;
+}
+
+enum status error_at_item(struct error *error, size_t position)
+{
+    char key[24];
+    (void)snprintf(key, sizeof key, "%zu", position);
+    return error_at_key(error, key);
+}
 
 unsigned problem_http_status(enum status status)
 {

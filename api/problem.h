@@ -1,4 +1,4 @@
-/* Errors as RFC 9457 problem documents. */
+/* Errors: their place in a JSON body, and their RFC 9457 problem documents. */
 #ifndef API_PROBLEM_H
 #define API_PROBLEM_H
 
@@ -7,6 +7,11 @@
 #include "core/status.h"
 
 #define PROBLEM_MEDIA_TYPE "application/problem+json"
+
+/* Each puts a step before the JSON pointer of an error that is already described, so that a place
+ * is built as the failure travels up, and gives its status. */
+enum status error_at_key(struct error *error, const char *key);
+enum status error_at_item(struct error *error, size_t position);
 
 unsigned problem_http_status(enum status status);
 

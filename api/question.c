@@ -86,7 +86,7 @@ void question_set_scales(struct question *question, int adas_cog_maximum)
 {
     static const struct score_scale scales[] = {
         {"adas_cog", "ADAS-Cog 11", 0.0, ADAS_COG_11_MAXIMUM},
-        {"mmse", "MMSE", 0.0, 30.0},
+        {"mmse", "MMSE", 0.0, MMSE_MAXIMUM},
         {"adas_cog_11", "ADAS-Cog 11", 0.0, ADAS_COG_11_MAXIMUM},
         {"adas_cog_13", "ADAS-Cog 13", 0.0, ADAS_COG_13_MAXIMUM},
         {"adas_cog", "ADAS-Cog", 0.0, ADAS_COG_13_MAXIMUM},

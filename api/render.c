@@ -5,6 +5,16 @@
 
 #include "api/build.h"
 #include "api/fields.h"
+#include "api/json_scratch.h"
+
+const char *json_to_text(struct arena *arena, json_t *json)
+{
+    char *dumped = json_dumps(json, RENDER_FLAGS);
+    const char *text = arena_text(arena, dumped);
+    json_scratch_free(dumped);
+    json_decref(json);
+    return text;
+}
 
 json_t *render_names(const struct names *names)
 {

@@ -10,6 +10,9 @@
 /* Flags for json_dumps(): a number typed with up to 15 digits reads as it was typed. */
 #define RENDER_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(15))
 
+/* Takes `json`, which may be NULL, and gives its text in `arena`. NULL if memory ran out. */
+const char *json_to_text(struct arena *arena, json_t *json);
+
 /* An array of strings. */
 json_t *render_names(const struct names *names);
 

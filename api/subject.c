@@ -3,8 +3,11 @@
 #include <stdio.h>
 
 #include "api/build.h"
-#include "api/readers.h"
+#include "api/fields.h"
+#include "api/problem.h"
 #include "api/render.h"
+#include "api/spelling.h"
+#include "api/text.h"
 #include "api/warnings.h"
 
 static json_t *render_warnings(const struct enrolment_report *report)

@@ -120,7 +120,7 @@ json_t *summary_render(struct summary *summary)
     return json;
 }
 
-static const char *const field_names[] = {"diagnosis", "age", "sex", "education", "icv", "site"};
+static const char *const counted_fields[] = {"diagnosis", "age", "sex", "education", "icv", "site"};
 
 static void find_modalities(struct overview *overview)
 {
@@ -146,7 +146,7 @@ void overview_add(struct overview *overview, const struct visit *visit)
                               visit->sex != SEX_UNKNOWN, !isnan(visit->education),
                               !isnan(visit->icv),        visit->site != NULL};
     for (size_t i = 0; i < sizeof has_field / sizeof *has_field; i++) {
-        overview->with_covariate[i] += has_field[i];
+        overview->with_field[i] += has_field[i];
     }
     for (size_t i = 0; i < visit->scores.count; i++) {
         overview->with_score[i] += !isnan(visit->scores.values[i]);
@@ -195,8 +195,8 @@ json_t *overview_render(struct overview *overview)
     int64_t visits = overview->visits;
     json_t *missing = overview->failed ? NULL : json_object();
     build_set(&missing, "fields",
-              render_missing(field_names, sizeof field_names / sizeof *field_names,
-                             overview->with_covariate, visits));
+              render_missing(counted_fields, sizeof counted_fields / sizeof *counted_fields,
+                             overview->with_field, visits));
     build_set(&missing, "scores",
               render_missing(scores->items, scores->count, overview->with_score, visits));
     build_set(

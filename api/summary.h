@@ -38,7 +38,7 @@ struct overview {
     json_t *total;
     json_t *sites;
     int64_t visits;
-    int64_t with_covariate[6];
+    int64_t with_field[6]; /* the diagnosis and the covariates */
     int64_t with_score[MAX_SCORES];
     int64_t with_modality[MAX_MODALITIES];
     int64_t with_feature[MAX_FEATURES];

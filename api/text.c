@@ -143,6 +143,18 @@ void text_lower(char *text)
     }
 }
 
+bool text_has_word(const char *list, const char *word)
+{
+    while (*list != '\0') {
+        size_t length = strcspn(list, " ");
+        if (length == strlen(word) && strncmp(list, word, length) == 0) {
+            return true;
+        }
+        list += length + (list[length] == ' ');
+    }
+    return false;
+}
+
 size_t text_key(char *out, size_t size, const char *text)
 {
     size_t length = 0;

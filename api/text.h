@@ -28,6 +28,9 @@ struct span text_take_line(struct span *text);
 /* Reads a decimal number, with a point or a comma and nothing around it. */
 bool text_number(double *out, struct span text);
 
+/* Whether `word` is one of `list`, which has spaces between its words. */
+bool text_has_word(const char *list, const char *word);
+
 /* Changes only A to Z. */
 void text_lower(char *text);
 

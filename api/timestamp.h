@@ -10,6 +10,8 @@ enum {
     TIMESTAMP_SIZE = 40
 };
 
+#define MICROSECONDS_A_DAY 86400e6
+
 void timestamp_format(char text[TIMESTAMP_SIZE], int64_t time);
 
 /* A string, or null for 0. */

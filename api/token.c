@@ -4,6 +4,7 @@
 
 #include "api/build.h"
 #include "api/cohort.h"
+#include "api/problem.h"
 #include "api/render.h"
 #include "api/settings.h"
 #include "api/timestamp.h"

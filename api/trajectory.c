@@ -8,8 +8,6 @@
 #include "api/prediction.h"
 #include "api/timestamp.h"
 
-#define MICROSECONDS_A_DAY 86400e6
-
 static const char *name_of(json_t *subject)
 {
     return json_string_value(json_object_get(subject, "visit"));

@@ -54,6 +54,15 @@ static struct name_sample sample_of_bits(const struct names *names, uint64_t bit
     return sample;
 }
 
+size_t count_values(const struct cells *cells)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < cells->count; i++) {
+        count += !isnan(cells->values[i]);
+    }
+    return count;
+}
+
 struct name_sample unknown_features(const struct table *subjects, size_t row,
                                     const struct names *known)
 {
@@ -197,12 +206,7 @@ static void warn_of_input(json_t **warnings, const struct prediction *prediction
                       "Some features of the modalities that were given have no value.",
                       missing_features(prediction, summary, subjects, row));
     }
-    const struct cells *cells = &subjects->visits[row].features;
-    size_t values = 0;
-    for (size_t i = 0; i < cells->count; i++) {
-        values += !isnan(cells->values[i]);
-    }
-    if (prediction->features_given < values) {
+    if (prediction->features_given < count_values(&subjects->visits[row].features)) {
         warn_of_names(warnings, "unknown_features",
                       "Features that the model does not have were left out. Check their spelling.",
                       unknown_features(subjects, row, &summary->features));

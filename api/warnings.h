@@ -17,6 +17,9 @@ struct name_sample {
     size_t count; /* of all */
 };
 
+/* The cells that are not missing. */
+size_t count_values(const struct cells *cells);
+
 /* The visit's features that have a value and are not among `known`. */
 struct name_sample unknown_features(const struct table *subjects, size_t row,
                                     const struct names *known);

@@ -1,6 +1,7 @@
 #include "server/dispatch.h"
 
 #include "api/problem.h"
+#include "api/render.h"
 #include "server/auth.h"
 #include "server/clock.h"
 #include "server/log.h"

@@ -7,6 +7,7 @@
 #include "api/formats/import.h"
 #include "api/formats/multipart.h"
 #include "api/json_gauge.h"
+#include "api/render.h"
 #include "server/patients.h"
 #include "server/routes/routes.h"
 #include "server/store/mappings.h"

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "api/answer.h"
+#include "api/render.h"
 #include "api/timestamp.h"
 
 const char *request_query(const struct request *request, const char *name)

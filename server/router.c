@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/words.h"
+#include "api/text.h"
 #include "server/http.h"
 #include "server/routes/routes.h"
 
@@ -80,7 +80,7 @@ static enum status read_parameter(struct request *request, struct parameter *par
     if (status != STATUS_OK) {
         return status;
     }
-    if (!words_include(known, parameter->name)) {
+    if (!text_has_word(known, parameter->name)) {
         return fail(error, STATUS_MALFORMED, "unknown_parameter",
                     "unknown query parameter \"%s\"; this route takes: %s", parameter->name,
                     *known == '\0' ? "none" : known);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "api/readers.h"
+#include "api/problem.h"
 
 bool dicom_is_json(json_t *json)
 {
@@ -49,6 +49,5 @@ enum status dicom_place(struct error *error, const char *tag)
 {
     char key[TAG_DIGITS + 1];
     (void)snprintf(key, sizeof key, "%.*s", TAG_DIGITS, tag);
-    json_reader_place(error, key);
-    return error->status;
+    return error_at_key(error, key);
 }

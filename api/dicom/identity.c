@@ -6,8 +6,8 @@
 #include <unistr.h>
 
 #include "api/build.h"
-#include "api/cohort.h"
 #include "api/dicom/attributes.h"
+#include "api/problem.h"
 #include "api/text.h"
 #include "api/timestamp.h"
 

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "api/build.h"
-#include "api/readers.h"
-#include "api/rows.h"
-#include "api/words.h"
+#include "api/formats/rows.h"
+#include "api/problem.h"
+#include "api/text.h"
 
 enum column {
     ISSUER,
@@ -69,7 +69,7 @@ static enum status read_header(struct reader *reader, const struct row *row)
         char key[MAX_NAME_BYTES];
         named += text_key(key, sizeof key, row->cells[i].start) > 0;
         for (enum column column = 0; column < COLUMNS; column++) {
-            if (!words_include(spellings[column], key)) {
+            if (!text_has_word(spellings[column], key)) {
                 continue;
             }
             if (columns[column] != NO_INDEX) {
@@ -129,7 +129,7 @@ enum status links_read(enum input_format format, struct span text, link_function
     for (size_t i = 0; status == STATUS_OK && i < json_array_size(json); i++) {
         status = read_link(&reader, json_array_get(json, i));
         if (status != STATUS_OK) {
-            json_reader_place_item(error, i);
+            error_at_item(error, i);
         }
     }
     json_decref(json);

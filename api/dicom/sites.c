@@ -4,7 +4,6 @@
 
 #include "api/dicom/attributes.h"
 #include "api/text.h"
-#include "api/words.h"
 
 #define TRACKING_IDENTIFIER "112039"
 #define FINDING "121071"
@@ -26,12 +25,12 @@
 
 static bool is_standard(json_t *code)
 {
-    return words_include("SCT SRT SNM3 DCM", dicom_text(code, CODING_SCHEME));
+    return text_has_word("SCT SRT SNM3 DCM", dicom_text(code, CODING_SCHEME));
 }
 
 bool code_is(json_t *code, const char *values)
 {
-    return is_standard(code) && words_include(values, dicom_text(code, CODE_VALUE));
+    return is_standard(code) && text_has_word(values, dicom_text(code, CODE_VALUE));
 }
 
 static json_t *find_child(json_t *item, const char *concepts)
@@ -138,6 +137,6 @@ enum status site_find(struct site *out, json_t *group, json_t *measurement, stru
     char key[sizeof INTRACRANIAL_NAMES];
     text_key(key, sizeof key, name);
     out->is_intracranial = out->region == NULL && side == SIDE_NONE &&
-                           (code_is(code, INTRACRANIAL) || words_include(INTRACRANIAL_NAMES, key));
+                           (code_is(code, INTRACRANIAL) || text_has_word(INTRACRANIAL_NAMES, key));
     return status;
 }

@@ -10,8 +10,8 @@
 #include "api/dicom/sites.h"
 #include "api/dicom/uid.h"
 #include "api/formats/merge.h"
-#include "api/readers.h"
-#include "api/words.h"
+#include "api/problem.h"
+#include "api/text.h"
 
 #define MEASUREMENT_GROUP "125007"
 #define VOLUME "118565006 G-D705"
@@ -41,7 +41,7 @@ static double cubic_millimetres_in(const char *unit)
         double size;
     } units[] = {{"mm3 ul uL", 1}, {"cm3 ml mL cc", 1e3}, {"dm3 l L", 1e6}};
     for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
-        if (words_include(units[i].names, unit)) {
+        if (text_has_word(units[i].names, unit)) {
             return units[i].size;
         }
     }
@@ -159,8 +159,8 @@ static enum status read_container(struct reader *reader, json_t *container, size
             status = read_measurement(reader, container, item);
         }
         if (status != STATUS_OK) {
-            json_reader_place_item(reader->error, i);
-            json_reader_place(reader->error, "Value");
+            error_at_item(reader->error, i);
+            error_at_key(reader->error, "Value");
             return dicom_place(reader->error, CONTENT);
         }
     }
@@ -197,7 +197,7 @@ static json_t *begin_subject(const struct volumetry *report, json_t *data_set,
     return json_pack("{s:s*, s:s, s:s*, s:s*, s:o, s:{}, s:{}}", "subject_id",
                      report->subject_id != NULL ? report->subject_id : options->subject_id, "visit",
                      visit != NULL ? visit : undated, "date", date, "sex",
-                     words_include("F M", parts[IDENTITY_SEX]) ? parts[IDENTITY_SEX] : NULL, "age",
+                     text_has_word("F M", parts[IDENTITY_SEX]) ? parts[IDENTITY_SEX] : NULL, "age",
                      read_age(data_set, report->identity), "features", "sources");
 }
 
@@ -291,7 +291,7 @@ enum status volumetry_read(struct input *out, const struct volumetry *report,
                  ? fail_memory(error)
                  : read_report(&reader, data_set, rules);
     if (status != STATUS_OK && data_set != report->json) {
-        json_reader_place_item(error, 0);
+        error_at_item(error, 0);
     }
     if (status == STATUS_OK) {
         struct input_rules whole = *rules; /* a report goes in whole, or not at all */

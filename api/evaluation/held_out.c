@@ -78,7 +78,7 @@ static json_t *render_answers(const struct trial *trial, size_t slot)
     return answers;
 }
 
-json_t *report_prediction(const struct trial *trial, size_t slot)
+json_t *evaluation_render_prediction(const struct trial *trial, size_t slot)
 {
     size_t repeat = slot / trial->sample->count;
     const struct example *example = &trial->sample->examples[slot % trial->sample->count];
@@ -90,14 +90,14 @@ json_t *report_prediction(const struct trial *trial, size_t slot)
                      render_scores(trial, example->scores), "engines", render_answers(trial, slot));
 }
 
-json_t *report_render_whole(const struct evaluation *evaluation)
+json_t *evaluation_render_whole(const struct evaluation *evaluation)
 {
     const struct trial *trial = evaluation->trials[0];
     json_t *predictions = json_array();
     for (size_t slot = 0; slot < trial->repeats * trial->sample->count; slot++) {
-        build_append(&predictions, report_prediction(trial, slot));
+        build_append(&predictions, evaluation_render_prediction(trial, slot));
     }
-    json_t *report = report_render(evaluation);
+    json_t *report = evaluation_render(evaluation);
     build_set(&report, "folds", render_folds(trial));
     build_set(&report, "predictions", predictions);
     return report;

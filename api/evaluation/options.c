@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "api/build.h"
-#include "api/cohort.h"
+#include "api/input.h"
 #include "api/method.h"
+#include "api/problem.h"
 #include "api/question.h"
 
 #define AT(member) offsetof(struct evaluation_options, member)

@@ -129,11 +129,11 @@ static void write_key(FILE *stream, const struct trial *trial)
     }
 }
 
-bool report_write(FILE *stream, const struct evaluation *evaluation)
+bool evaluation_write(FILE *stream, const struct evaluation *evaluation)
 {
     const struct trial *trial = evaluation->trials[0];
     struct printout page = {.stream = stream};
-    (void)fputs(REPORT_NOTICE "\n", stream);
+    (void)fputs(EVALUATION_NOTICE "\n", stream);
     if (evaluation->simulated) {
         (void)fputs("SIMULATED DATA: these results say nothing about accuracy on patients.\n",
                     stream);
@@ -151,5 +151,5 @@ bool report_write(FILE *stream, const struct evaluation *evaluation)
         view_exhibit(&page, &evaluation->exhibits[i]);
     }
     write_key(stream, trial);
-    return complete && !page.grid.failed;
+    return complete && !page.table.failed;
 }

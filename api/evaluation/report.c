@@ -157,16 +157,11 @@ static json_t *render_exhibit(const struct exhibit *exhibit)
 static json_t *render_cohort(const struct evaluation *evaluation)
 {
     const struct sample *sample = evaluation->trials[0]->sample;
-    json_t *class_people = json_object();
-    for (size_t label = 0; label < sample->classes.count; label++) {
-        build_set(&class_people, sample->classes.items[label],
-                  build_count(sample->class_people[label]));
-    }
     json_t *cohort = json_object();
     build_set(&cohort, "people", build_count(sample->people));
     build_set(&cohort, "visits", build_count(sample->count));
     build_set(&cohort, "classes", render_names(&sample->classes));
-    build_set(&cohort, "class_people", class_people);
+    build_set(&cohort, "class_people", build_counts(&sample->classes, sample->class_people));
     build_set(&cohort, "scores", render_names(&sample->scores));
     build_set(&cohort, "modalities", render_names(&evaluation->population.modalities));
     build_set(&cohort, "either_visits", build_count(sample->either_visits));
@@ -192,7 +187,7 @@ static json_t *render_skill(const struct trial *trial, size_t arm)
                      scores);
 }
 
-json_t *report_render_brief(const struct evaluation *evaluation)
+json_t *evaluation_render_brief(const struct evaluation *evaluation)
 {
     const struct trial *trial = evaluation->trials[0];
     const struct exhibit *exhibit = evaluation->exhibits;
@@ -213,7 +208,7 @@ json_t *report_render_brief(const struct evaluation *evaluation)
     return brief;
 }
 
-json_t *report_render(const struct evaluation *evaluation)
+json_t *evaluation_render(const struct evaluation *evaluation)
 {
     const struct trial *trial = evaluation->trials[0];
     json_t *results = json_object();
@@ -236,7 +231,7 @@ json_t *report_render(const struct evaluation *evaluation)
         build_append(&tables, render_exhibit(&evaluation->exhibits[i]));
     }
     json_t *report = json_object();
-    build_set(&report, "notice", json_string(REPORT_NOTICE));
+    build_set(&report, "notice", json_string(EVALUATION_NOTICE));
     build_set(&report, "simulated", json_boolean(evaluation->simulated));
     build_set(&report, "settings", evaluation_render_options(&evaluation->options));
     build_set(&report, "design",

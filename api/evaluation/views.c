@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-static void put_number(struct grid *grid, double value, int decimals)
+static void put_number(struct tabular *table, double value, int decimals)
 {
     if (isnan(value)) {
-        grid_cell(grid, "-");
+        tabular_cell(table, "-");
     } else {
-        grid_cell(grid, "%.*f", decimals, value);
+        tabular_cell(table, "%.*f", decimals, value);
     }
 }
 
@@ -17,26 +17,26 @@ static int decimals_for(double value)
     return fabs(value) >= 100.0 ? 1 : 3 - (fabs(value) >= 10.0);
 }
 
-static void put_estimate(struct grid *grid, const struct line *line, size_t metric)
+static void put_estimate(struct tabular *table, const struct line *line, size_t metric)
 {
     struct estimate estimate = line->trial->results[line->arm]->metrics[metric];
     int decimals = decimals_for(estimate.value);
     if (isnan(estimate.value)) {
-        grid_cell(grid, "-");
+        tabular_cell(table, "-");
     } else if (estimate.high > 0.0 && estimate.high < 0.01) {
-        grid_cell(grid, "%.2e [%.1e, %.1e]", estimate.value, estimate.low, estimate.high);
+        tabular_cell(table, "%.2e [%.1e, %.1e]", estimate.value, estimate.low, estimate.high);
     } else {
-        grid_cell(grid, "%.*f [%.*f, %.*f]", decimals, estimate.value, decimals - 1, estimate.low,
-                  decimals - 1, estimate.high);
+        tabular_cell(table, "%.*f [%.*f, %.*f]", decimals, estimate.value, decimals - 1,
+                     estimate.low, decimals - 1, estimate.high);
     }
 }
 
-static void put_p(struct grid *grid, double p)
+static void put_p(struct tabular *table, double p)
 {
     if (p < 0.001) {
-        grid_cell(grid, "<0.001");
+        tabular_cell(table, "<0.001");
     } else {
-        put_number(grid, p, 3);
+        put_number(table, p, 3);
     }
 }
 
@@ -46,32 +46,32 @@ static struct contrast contrast_of(const struct line *first, const struct line *
     return result_contrast(first->trial, first->arm, second->trial, second->arm, metric);
 }
 
-static void put_test(struct grid *grid, const struct line *line, const struct line *leader,
+static void put_test(struct tabular *table, const struct line *line, const struct line *leader,
                      size_t metric)
 {
     if (line == leader) {
-        grid_cell(grid, "%s", "");
+        tabular_cell(table, "%s", "");
     } else {
-        put_p(grid, contrast_of(line, leader, metric).p);
+        put_p(table, contrast_of(line, leader, metric).p);
     }
 }
 
 /* A row whose first two cells are empty. The list ends with NULL. */
-static void put_headings(struct grid *grid, const char *const *headings)
+static void put_headings(struct tabular *table, const char *const *headings)
 {
-    grid_cell(grid, "%s", "");
-    grid_cell(grid, "%s", "");
+    tabular_cell(table, "%s", "");
+    tabular_cell(table, "%s", "");
     for (; *headings != NULL; headings++) {
-        grid_cell(grid, "%s", *headings);
+        tabular_cell(table, "%s", *headings);
     }
 }
 
 /* Starts a row, naming its group unless the row above did. */
-static void put_label(struct grid *grid, const struct line *line, const char **group)
+static void put_label(struct tabular *table, const struct line *line, const char **group)
 {
-    grid_end_row(grid);
-    grid_cell(grid, "%s", line->group == *group ? "" : line->group);
-    grid_cell(grid, "%s", line->label);
+    tabular_end_row(table);
+    tabular_cell(table, "%s", line->group == *group ? "" : line->group);
+    tabular_cell(table, "%s", line->label);
     *group = line->group;
 }
 
@@ -87,83 +87,83 @@ static void view_classification(struct printout *page, const struct exhibit *exh
 {
     static const char *const headings[] = {"accuracy", "p",        "balanced", "SEN", "SPEC",
                                            "AUC",      "log-loss", "p",        NULL};
-    struct grid *grid = &page->grid;
+    struct tabular *table = &page->table;
     const char *group = NULL;
     for (const struct line *line = exhibit->lines; line < exhibit->lines + exhibit->count; line++) {
         if (line->trial->classes == 0) {
             continue;
         }
         if (group == NULL) {
-            put_headings(grid, headings);
+            put_headings(table, headings);
         }
-        put_label(grid, line, &group);
-        put_estimate(grid, line, METRIC_ACCURACY);
-        put_test(grid, line, leader_of(exhibit, line), METRIC_ACCURACY);
+        put_label(table, line, &group);
+        put_estimate(table, line, METRIC_ACCURACY);
+        put_test(table, line, leader_of(exhibit, line), METRIC_ACCURACY);
         for (size_t metric = METRIC_BALANCED_ACCURACY; metric <= METRIC_AUC; metric++) {
-            put_number(grid, line->trial->results[line->arm]->metrics[metric].value, 3);
+            put_number(table, line->trial->results[line->arm]->metrics[metric].value, 3);
         }
-        put_estimate(grid, line, METRIC_LOG_LOSS);
-        put_test(grid, line, leader_of(exhibit, line), METRIC_LOG_LOSS);
+        put_estimate(table, line, METRIC_LOG_LOSS);
+        put_test(table, line, leader_of(exhibit, line), METRIC_LOG_LOSS);
     }
-    grid_write(grid, page->stream, 2);
+    tabular_write(table, page->stream, 2);
 }
 
 static void view_score(struct printout *page, const struct exhibit *exhibit, size_t score)
 {
-    struct grid *grid = &page->grid;
+    struct tabular *table = &page->table;
     const char *group = NULL;
     for (const struct line *line = exhibit->lines; line < exhibit->lines + exhibit->count; line++) {
         if (score >= line->trial->scores) {
             continue;
         }
         if (group == NULL) {
-            put_headings(grid, (const char *const[]){NULL});
-            grid_cell(grid, "%s CC", line->trial->sample->scores.items[score]);
-            grid_cell(grid, "p");
-            grid_cell(grid, "%s RMSE", line->trial->sample->scores.items[score]);
-            grid_cell(grid, "p");
+            put_headings(table, (const char *const[]){NULL});
+            tabular_cell(table, "%s CC", line->trial->sample->scores.items[score]);
+            tabular_cell(table, "p");
+            tabular_cell(table, "%s RMSE", line->trial->sample->scores.items[score]);
+            tabular_cell(table, "p");
         }
-        put_label(grid, line, &group);
+        put_label(table, line, &group);
         for (enum score_metric metric = 0; metric <= SCORE_RMSE; metric++) {
-            put_estimate(grid, line, score_metric(score, metric));
-            put_test(grid, line, leader_of(exhibit, line), score_metric(score, metric));
+            put_estimate(table, line, score_metric(score, metric));
+            put_test(table, line, leader_of(exhibit, line), score_metric(score, metric));
         }
     }
-    grid_write(grid, page->stream, 2);
+    tabular_write(table, page->stream, 2);
 }
 
-static void put_uncertainty_headings(struct grid *grid, const struct trial *trial)
+static void put_uncertainty_headings(struct tabular *table, const struct trial *trial)
 {
-    put_headings(grid, (const char *const[]){"abstained", NULL});
+    put_headings(table, (const char *const[]){"abstained", NULL});
     if (trial->classes > 0) {
-        grid_cell(grid, "%g%% set covers", 100.0 * trial->condition.question.level);
-        grid_cell(grid, "worst class");
-        grid_cell(grid, "size");
+        tabular_cell(table, "%g%% set covers", 100.0 * trial->condition.question.level);
+        tabular_cell(table, "worst class");
+        tabular_cell(table, "size");
     }
     for (size_t score = 0; score < trial->scores; score++) {
-        grid_cell(grid, "%s covered", trial->sample->scores.items[score]);
-        grid_cell(grid, "width");
+        tabular_cell(table, "%s covered", trial->sample->scores.items[score]);
+        tabular_cell(table, "width");
     }
 }
 
-static void put_uncertainty(struct grid *grid, const struct line *line)
+static void put_uncertainty(struct tabular *table, const struct line *line)
 {
     const struct trial *trial = line->trial;
     const struct estimate *metrics = trial->results[line->arm]->metrics;
-    grid_cell(grid, "%.1f%%", 100.0 * metrics[METRIC_ABSTENTION_RATE].value);
+    tabular_cell(table, "%.1f%%", 100.0 * metrics[METRIC_ABSTENTION_RATE].value);
     if (trial->classes > 0) {
         double worst = NAN;
         for (size_t label = 0; label < trial->classes; label++) {
             worst = fmin(worst, metrics[class_metric(label, CLASS_COVERAGE)].value);
         }
-        put_estimate(grid, line, METRIC_COVERAGE);
-        put_number(grid, worst, 3);
-        put_number(grid, metrics[METRIC_SET_SIZE].value, 2);
+        put_estimate(table, line, METRIC_COVERAGE);
+        put_number(table, worst, 3);
+        put_number(table, metrics[METRIC_SET_SIZE].value, 2);
     }
     for (size_t score = 0; score < trial->scores; score++) {
         double width = metrics[score_metric(score, SCORE_WIDTH)].value;
-        put_number(grid, metrics[score_metric(score, SCORE_COVERAGE)].value, 3);
-        put_number(grid, width, decimals_for(width));
+        put_number(table, metrics[score_metric(score, SCORE_COVERAGE)].value, 3);
+        put_number(table, width, decimals_for(width));
     }
 }
 
@@ -171,14 +171,14 @@ static void put_uncertainty(struct grid *grid, const struct line *line)
 static void view_uncertainty(struct printout *page, const struct exhibit *exhibit)
 {
     const char *group = NULL;
-    put_uncertainty_headings(&page->grid, exhibit->lines->trial);
+    put_uncertainty_headings(&page->table, exhibit->lines->trial);
     for (const struct line *line = exhibit->lines; line < exhibit->lines + exhibit->count; line++) {
         if (line->arm != ARM_PRIOR) {
-            put_label(&page->grid, line, &group);
-            put_uncertainty(&page->grid, line);
+            put_label(&page->table, line, &group);
+            put_uncertainty(&page->table, line);
         }
     }
-    grid_write(&page->grid, page->stream, 2);
+    tabular_write(&page->table, page->stream, 2);
 }
 
 static void view_summary(struct printout *page, const struct exhibit *exhibit)
@@ -191,12 +191,12 @@ static void view_summary(struct printout *page, const struct exhibit *exhibit)
     for (const struct line *line = exhibit->lines; line < exhibit->lines + exhibit->count; line++) {
         size_t abstentions = line->trial->results[line->arm]->abstentions;
         if (abstentions > 0) {
-            put_label(&page->grid, line, &group);
-            grid_cell(&page->grid, "abstained on %zu of %zu answers", abstentions,
-                      line->trial->repeats * line->trial->sample->count);
+            put_label(&page->table, line, &group);
+            tabular_cell(&page->table, "abstained on %zu of %zu answers", abstentions,
+                         line->trial->repeats * line->trial->sample->count);
         }
     }
-    grid_write(&page->grid, page->stream, 3);
+    tabular_write(&page->table, page->stream, 3);
 }
 
 static void view_with_uncertainty(struct printout *page, const struct exhibit *exhibit)
@@ -207,35 +207,35 @@ static void view_with_uncertainty(struct printout *page, const struct exhibit *e
 
 static void view_classes(struct printout *page, const struct exhibit *exhibit)
 {
-    struct grid *grid = &page->grid;
-    put_headings(grid, (const char *const[]){"accuracy", "sensitivity", "specificity", "AUC",
-                                             "coverage", NULL});
+    struct tabular *table = &page->table;
+    put_headings(table, (const char *const[]){"accuracy", "sensitivity", "specificity", "AUC",
+                                              "coverage", NULL});
     for (const struct line *line = exhibit->lines; line < exhibit->lines + exhibit->count; line++) {
         for (size_t label = 0; label < line->trial->classes; label++) {
-            grid_end_row(grid);
-            grid_cell(grid, "%s", label == 0 ? line->label : "");
-            grid_cell(grid, "%s", line->trial->sample->classes.items[label]);
+            tabular_end_row(table);
+            tabular_cell(table, "%s", label == 0 ? line->label : "");
+            tabular_cell(table, "%s", line->trial->sample->classes.items[label]);
             for (enum class_metric metric = 0; metric < CLASS_METRICS; metric++) {
-                put_estimate(grid, line, class_metric(label, metric));
+                put_estimate(table, line, class_metric(label, metric));
             }
         }
     }
-    grid_write(grid, page->stream, 2);
+    tabular_write(table, page->stream, 2);
 }
 
 /* The lines are of one task. */
 static void view_confusion(struct printout *page, const struct exhibit *exhibit)
 {
-    struct grid *grid = &page->grid;
+    struct tabular *table = &page->table;
     const struct names *classes = &exhibit->lines->trial->sample->classes;
-    put_headings(grid, (const char *const[]){"true", NULL});
+    put_headings(table, (const char *const[]){"true", NULL});
     for (size_t call = 0; call <= classes->count; call++) {
-        grid_cell(grid, "%s", call < classes->count ? classes->items[call] : "abstained");
+        tabular_cell(table, "%s", call < classes->count ? classes->items[call] : "abstained");
     }
-    grid_cell(grid, "people");
+    tabular_cell(table, "people");
     const char *group = NULL;
     for (const struct line *line = exhibit->lines; line < exhibit->lines + exhibit->count; line++) {
-        put_label(grid, line, &group);
+        put_label(table, line, &group);
         for (size_t truth = 0; truth < classes->count; truth++) {
             const double *calls = line->trial->results[line->arm]->tally.confusion[truth];
             double people = 0.0;
@@ -243,17 +243,17 @@ static void view_confusion(struct printout *page, const struct exhibit *exhibit)
                 people += calls[call];
             }
             if (truth > 0) {
-                grid_end_row(grid);
-                put_headings(grid, (const char *const[]){NULL});
+                tabular_end_row(table);
+                put_headings(table, (const char *const[]){NULL});
             }
-            grid_cell(grid, "%s", classes->items[truth]);
+            tabular_cell(table, "%s", classes->items[truth]);
             for (size_t call = 0; call <= classes->count; call++) {
-                put_number(grid, 100.0 * calls[call] / people, 1);
+                put_number(table, 100.0 * calls[call] / people, 1);
             }
-            put_number(grid, people, 0);
+            put_number(table, people, 0);
         }
     }
-    grid_write(grid, page->stream, 3);
+    tabular_write(table, page->stream, 3);
 }
 
 /* The first few steps, every tenth and the last. The JSON has them all. */
@@ -271,28 +271,28 @@ static void view_traces(struct printout *page, const struct exhibit *exhibit)
     bool of_energy = exhibit->view == VIEW_ENERGY;
     enum trace first = of_energy ? TRACE_ENERGY : TRACE_DIAGNOSTIC_ERROR;
     enum trace last = of_energy ? TRACE_ENERGY : TRACE_ACCURACY;
-    struct grid *grid = &page->grid;
-    put_headings(grid, of_energy ? energy : b_step);
+    struct tabular *table = &page->table;
+    put_headings(table, of_energy ? energy : b_step);
     const char *group = NULL;
     for (const struct line *line = exhibit->lines; line < exhibit->lines + exhibit->count; line++) {
-        put_label(grid, line, &group);
+        put_label(table, line, &group);
         struct trace_point point;
         for (size_t step = 0; result_trace(&point, line->trial, first, step); step++) {
             if (!is_shown(line->trial, first, step, step + of_energy)) {
                 continue;
             }
             if (step > 0) {
-                grid_end_row(grid);
-                put_headings(grid, (const char *const[]){NULL});
+                tabular_end_row(table);
+                put_headings(table, (const char *const[]){NULL});
             }
-            grid_cell(grid, "%zu", step + of_energy);
+            tabular_cell(table, "%zu", step + of_energy);
             for (enum trace trace = first; trace <= last; trace++) {
                 (void)result_trace(&point, line->trial, trace, step);
-                grid_cell(grid, "%.4f (%.4f)", point.mean, point.deviation);
+                tabular_cell(table, "%.4f (%.4f)", point.mean, point.deviation);
             }
         }
     }
-    grid_write(grid, page->stream, 2);
+    tabular_write(table, page->stream, 2);
 }
 
 void view_exhibit(struct printout *page, const struct exhibit *exhibit)
@@ -307,64 +307,64 @@ void view_exhibit(struct printout *page, const struct exhibit *exhibit)
 
 void view_calibration(struct printout *page, const struct line *line)
 {
-    struct grid *grid = &page->grid;
+    struct tabular *table = &page->table;
     const struct result *result = line->trial->results[line->arm];
     (void)fprintf(
         page->stream, "\nCalibration of the most probable class (error %.3f, Brier %.3f)\n",
         result->metrics[METRIC_CALIBRATION_ERROR].value, result->metrics[METRIC_BRIER].value);
-    put_headings(grid, (const char *const[]){"people", "mean probability", "share right", NULL});
+    put_headings(table, (const char *const[]){"people", "mean probability", "share right", NULL});
     const char *label = line->label;
     for (size_t i = 0; i < CALIBRATION_BINS; i++) {
         const struct calibration_bin *bin = &result->tally.bins[i];
         if (bin->people > 0.0) {
-            grid_end_row(grid);
-            grid_cell(grid, "%s", label);
-            grid_cell(grid, "%.1f to %.1f", (double)i / CALIBRATION_BINS,
-                      (double)(i + 1) / CALIBRATION_BINS);
-            put_number(grid, bin->people, 1);
-            put_number(grid, bin->confidence / bin->people, 3);
-            put_number(grid, bin->correct / bin->people, 3);
+            tabular_end_row(table);
+            tabular_cell(table, "%s", label);
+            tabular_cell(table, "%.1f to %.1f", (double)i / CALIBRATION_BINS,
+                         (double)(i + 1) / CALIBRATION_BINS);
+            put_number(table, bin->people, 1);
+            put_number(table, bin->confidence / bin->people, 3);
+            put_number(table, bin->correct / bin->people, 3);
             label = "";
         }
     }
-    grid_write(grid, page->stream, 2);
+    tabular_write(table, page->stream, 2);
 }
 
-static void put_difference(struct grid *grid, const struct line *first, const struct line *second,
-                           size_t metric)
+static void put_difference(struct tabular *table, const struct line *first,
+                           const struct line *second, size_t metric)
 {
     struct contrast contrast = contrast_of(first, second, metric);
-    put_number(grid, contrast.difference, decimals_for(contrast.difference));
-    put_p(grid, contrast.p);
+    put_number(table, contrast.difference, decimals_for(contrast.difference));
+    put_p(table, contrast.p);
 }
 
 void view_pairs(struct printout *page, const struct exhibit *exhibit)
 {
-    struct grid *grid = &page->grid;
+    struct tabular *table = &page->table;
     const struct trial *trial = exhibit->lines->trial;
     const struct line *end = exhibit->lines + exhibit->count;
     (void)fputs("\nPaired tests: the first engine less the second, averaged over the folds\n",
                 page->stream);
-    put_headings(grid, trial->classes > 0
-                           ? (const char *const[]){"accuracy", "p", "log-loss", "p", NULL}
-                           : (const char *const[]){NULL});
+    put_headings(table, trial->classes > 0
+                            ? (const char *const[]){"accuracy", "p", "log-loss", "p", NULL}
+                            : (const char *const[]){NULL});
     for (size_t score = 0; score < trial->scores; score++) {
-        grid_cell(grid, "%s RMSE", trial->sample->scores.items[score]);
-        grid_cell(grid, "p");
+        tabular_cell(table, "%s RMSE", trial->sample->scores.items[score]);
+        tabular_cell(table, "p");
     }
     for (const struct line *first = exhibit->lines; first < end; first++) {
         for (const struct line *second = first + 1; second < end; second++) {
-            grid_end_row(grid);
-            grid_cell(grid, "%s", second == first + 1 ? first->label : "");
-            grid_cell(grid, "%s", second->label);
+            tabular_end_row(table);
+            tabular_cell(table, "%s", second == first + 1 ? first->label : "");
+            tabular_cell(table, "%s", second->label);
             if (trial->classes > 0) {
-                put_difference(grid, first, second, METRIC_ACCURACY);
-                put_difference(grid, first, second, METRIC_LOG_LOSS);
+                put_difference(table, first, second, METRIC_ACCURACY);
+                put_difference(table, first, second, METRIC_LOG_LOSS);
             }
             for (size_t score = 0; score < trial->scores; score++) {
-                put_difference(grid, first, second, score_metric(score, SCORE_RMSE));
+                put_difference(table, first, second, score_metric(score, SCORE_RMSE));
             }
         }
     }
-    grid_write(grid, page->stream, 2);
+    tabular_write(table, page->stream, 2);
 }

@@ -2,12 +2,12 @@
 #ifndef API_EVALUATION_VIEWS_H
 #define API_EVALUATION_VIEWS_H
 
-#include "api/evaluation/grid.h"
+#include "api/evaluation/tabular.h"
 #include "core/evaluation/evaluation.h"
 
 struct printout {
     FILE *stream;
-    struct grid grid;
+    struct tabular table;
 };
 
 void view_exhibit(struct printout *page, const struct exhibit *exhibit);

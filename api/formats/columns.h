@@ -5,7 +5,7 @@
 
 #include "api/formats/aliases.h"
 #include "api/formats/mapping.h"
-#include "api/rows.h"
+#include "api/formats/rows.h"
 
 /* Begins the columns that an export of predictions adds. */
 #define PREDICTED_PREFIX "predicted:"

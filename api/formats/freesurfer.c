@@ -1,11 +1,13 @@
 /* FreeSurfer's and FastSurfer's stats files. Their headers also name a user, a host, paths and the
  * subject: no such line is read, so none can reach a reply or the store. */
-#include "api/formats/scan.h"
+#include "api/formats/readers.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "api/formats/scan.h"
 
 enum {
     WORD_BYTES = 64

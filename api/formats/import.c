@@ -6,9 +6,8 @@
 #include <strings.h>
 #include <uniconv.h>
 
-#include "api/formats/scan.h"
+#include "api/formats/readers.h"
 #include "api/json_scratch.h"
-#include "api/readers.h"
 
 enum {
     MAX_DESCRIBED_COLUMNS = 100000 /* past it, a dry run describes no more files */

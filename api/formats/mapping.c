@@ -6,8 +6,9 @@
 #include <strings.h>
 
 #include "api/embed.h"
-#include "api/readers.h"
-#include "api/rows.h"
+#include "api/fields.h"
+#include "api/formats/rows.h"
+#include "api/problem.h"
 
 extern const char embedded_dialects[];
 EMBED(embedded_dialects, "api/formats/dialects.json");
@@ -147,9 +148,9 @@ static enum status check_member(const char *key, json_t *value, struct error *er
     }
     error_describe(error, STATUS_INVALID, "invalid_mapping", "the mapping needs %s", expected);
     if (misfit[0] != '\0') {
-        json_reader_place(error, misfit);
+        error_at_key(error, misfit);
     }
-    json_reader_place(error, key);
+    error_at_key(error, key);
     return STATUS_INVALID;
 }
 

@@ -3,7 +3,7 @@
 #ifndef API_FORMATS_MARKS_H
 #define API_FORMATS_MARKS_H
 
-#include "api/rows.h"
+#include "api/formats/rows.h"
 
 /* What one column has held so far. Start it zeroed. */
 struct column_marks {

@@ -8,7 +8,6 @@
 /* Replies give 15 digits, and a visit that is read and posted back must equal itself. */
 #define SAME_NUMBER 1e-14
 #define ROUNDING 1e-5
-#define DAY 86400e6 /* in microseconds */
 
 struct outcome {
     bool replace;
@@ -45,7 +44,7 @@ double merge_days_apart(const struct visit *first, const struct visit *second)
     bool dated = first->date != NULL && second->date != NULL &&
                  timestamp_parse(&times[0], first->date) &&
                  timestamp_parse(&times[1], second->date);
-    return dated ? fabs((double)(times[0] - times[1])) / DAY : NAN;
+    return dated ? fabs((double)(times[0] - times[1])) / MICROSECONDS_A_DAY : NAN;
 }
 
 static void merge_number(struct outcome *outcome, double *stored, double given, enum place place,

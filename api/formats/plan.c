@@ -4,8 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "api/build.h"
-
 enum {
     MAX_PLANNED_COLUMNS = 2000000
 };

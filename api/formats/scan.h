@@ -38,15 +38,4 @@ MUST_USE enum status scan_end(struct validator *validator);
 /* The region's name if it belongs to the atlas, and otherwise NULL. */
 const char *scan_region(const char *label, const char *atlas);
 
-/* Each says whether a text looks like its format, or reads it as one visit. */
-bool freesurfer_recognise(struct span text);
-MUST_USE enum status freesurfer_read(struct validator *validator, struct span text);
-bool petsurfer_recognise(struct span text);
-MUST_USE enum status petsurfer_read(struct validator *validator, struct span text);
-bool clinica_recognise(struct span text);
-MUST_USE enum status clinica_read(struct validator *validator, struct span text);
-
-/* The length of the first of some stats files that were put end to end. */
-size_t freesurfer_first_length(struct span text);
-
 #endif

@@ -1,12 +1,13 @@
 /* Regional means from PETSurfer and Clinica. Neither's file says what was measured: the request
  * must for the one, and the file's name for the other. */
-#include "api/formats/scan.h"
+#include "api/formats/readers.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "api/formats/bids.h"
 #include "api/formats/columns.h"
+#include "api/formats/scan.h"
 
 /* A row of gtm.stats.dat: number, label, name, tissue, voxels, variance reduction, uptake and
  * residual. */

@@ -9,8 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "api/formats/rows.h"
 #include "api/input.h"
-#include "api/rows.h"
 #include "core/regions/regions.h"
 
 #define BLANKS " \t"

@@ -56,13 +56,7 @@ static json_t *instance_of(const struct report *report, enum report_form form, j
         report->abstained ? "neurodx: no estimate (abstained)" : "neurodx estimate",
         report->replacement != NULL ? ", revised" : "", CODING_SCHEMES, CODING_SCHEME, OUR_SCHEME,
         CODING_SCHEME_NAME, "neurodx local codes");
-    int failed = json_object_update_new(instance, identity_attributes(report->source.identity));
-    failed |= json_object_update_new(instance, specific);
-    if (failed != 0) {
-        json_decref(instance);
-        return NULL;
-    }
-    return instance;
+    return build_join(build_join(instance, identity_attributes(report->source.identity)), specific);
 }
 
 static json_t *item(const char *relationship, const char *type, json_t *concept, const char *tag,

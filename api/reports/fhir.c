@@ -1,9 +1,9 @@
 /* A FHIR R4 Bundle. Estimates have local codes: under LOINC's they would pass for tests. */
 #include <string.h>
 
-#include "api/answer.h"
 #include "api/build.h"
 #include "api/dicom/tags.h"
+#include "api/render.h"
 #include "api/reports/forms.h"
 
 #define LOCAL_CODES "urn:neurodx:codes"

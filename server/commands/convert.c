@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "api/table_writer.h"
+#include "api/formats/table_writer.h"
 #include "server/commands/commands.h"
 #include "server/commands/files.h"
 #include "server/commands/flags.h"

@@ -25,9 +25,9 @@ static enum status print_report(const struct evaluation *evaluation, bool as_jso
                                 struct error *error)
 {
     if (!as_json) {
-        return report_write(stdout, evaluation) ? STATUS_OK : fail_memory(error);
+        return evaluation_write(stdout, evaluation) ? STATUS_OK : fail_memory(error);
     }
-    json_t *report = report_render_whole(evaluation);
+    json_t *report = evaluation_render_whole(evaluation);
     bool printed = report != NULL && json_dumpf(report, stdout, RENDER_FLAGS) == 0;
     json_decref(report);
     (void)putchar('\n');

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/table_writer.h"
+#include "api/formats/table_writer.h"
 #include "core/simulate.h"
 #include "server/commands/commands.h"
 #include "server/commands/options.h"

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "api/answer.h"
 #include "api/build.h"
 #include "api/evaluation/report.h"
 #include "api/method.h"
+#include "api/render.h"
 #include "server/clock.h"
 #include "server/store/cohorts.h"
 #include "server/store/jobs.h"
@@ -128,7 +128,7 @@ static enum status assess(struct assessment *assessment, const struct snapshot *
     if (status == STATUS_OK) {
         held_out = json_pack("{s:s, s:I}", "state", "ready", "changes_since_fit",
                              (json_int_t)(snapshot->cohort.changes - assessment->model.changes));
-        held_out = build_join(held_out, report_render_brief(evaluation));
+        held_out = build_join(held_out, evaluation_render_brief(evaluation));
     } else if (status == STATUS_INVALID || status == STATUS_TOO_LARGE) {
         held_out = json_pack("{s:s, s:s}", "state", "unavailable", "reason", error->code);
     } else {

@@ -1,8 +1,8 @@
 #include "server/jobs/evaluation.h"
 
-#include "api/answer.h"
 #include "api/evaluation/options.h"
 #include "api/evaluation/report.h"
+#include "api/render.h"
 #include "server/store/evaluations.h"
 
 struct landing {
@@ -29,7 +29,7 @@ static enum status land(struct run *run, const struct snapshot *snapshot,
         .cohort = run->job.cohort,
         .stored = {.id = run->job.id,
                    .changes = snapshot->cohort.changes,
-                   .report = json_to_text(&run->arena, report_render(evaluation))},
+                   .report = json_to_text(&run->arena, evaluation_render(evaluation))},
         .count = trial->repeats * sample->count};
     landing.answers = ARENA_NEW(&run->arena, struct held_out_answer, landing.count);
     if (landing.stored.report == NULL || landing.answers == NULL) {
@@ -39,7 +39,7 @@ static enum status land(struct run *run, const struct snapshot *snapshot,
         landing.answers[slot] = (struct held_out_answer){
             .position = (int64_t)slot + 1,
             .subject_id = sample->examples[slot % sample->count].visit.subject_id,
-            .text = json_to_text(&run->arena, report_prediction(trial, slot))};
+            .text = json_to_text(&run->arena, evaluation_render_prediction(trial, slot))};
         if (landing.answers[slot].text == NULL) {
             return fail_memory(error);
         }

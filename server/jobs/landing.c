@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "api/answer.h"
+#include "api/render.h"
 #include "server/store/cohorts.h"
 #include "server/store/models.h"
 

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "api/answer.h"
+#include "api/render.h"
 #include "server/clock.h"
 #include "server/jobs/assessment.h"
 #include "server/jobs/evaluation.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/method.h"
+#include "api/problem.h"
 #include "server/jobs/fit.h"
 #include "server/routes/routes.h"
 #include "server/store/models.h"

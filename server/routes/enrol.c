@@ -1,6 +1,7 @@
 /* Enrolling: from an upload, or from a stored prediction. */
 #include <string.h>
 
+#include "api/problem.h"
 #include "api/screening.h"
 #include "server/enrolment.h"
 #include "server/intake.h"

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "api/answer.h"
 #include "api/evaluation/options.h"
+#include "api/render.h"
 #include "api/timestamp.h"
 #include "server/clock.h"
 #include "server/jobs/evaluation.h"

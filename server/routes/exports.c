@@ -3,7 +3,7 @@
 
 #include "api/build.h"
 #include "api/formats/import.h"
-#include "api/table_writer.h"
+#include "api/formats/table_writer.h"
 #include "server/routes/routes.h"
 #include "server/store/subjects.h"
 

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/problem.h"
 #include "server/jobs/assessment.h"
 #include "server/jobs/fit.h"
 #include "server/routes/routes.h"

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/render.h"
 #include "api/reports/forms.h"
 #include "server/patients.h"
 #include "server/replay.h"

@@ -1,3 +1,4 @@
+#include "api/problem.h"
 #include "server/enrolment.h"
 #include "server/jobs/fit.h"
 #include "server/routes/routes.h"

@@ -6,8 +6,8 @@
 
 #include "api/formats/import.h"
 #include "api/formats/mapping.h"
+#include "api/formats/table_writer.h"
 #include "api/render.h"
-#include "api/table_writer.h"
 
 #define ASEG_HEAD                                                                                  \
     "# Title Segmentation Statistics\n# cvs_version $Id: mri_segstats.c,v 1.121 2016 x Exp $\n"    \

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/formats/table_writer.h"
 #include "api/json_gauge.h"
 #include "api/render.h"
-#include "api/table_writer.h"
 #include "api/timestamp.h"
 #include "core/random.h"
 #include "tests/unit/reading.h"

@@ -8,6 +8,7 @@
 #include "api/prediction.h"
 #include "api/problem.h"
 #include "api/render.h"
+#include "api/warnings.h"
 
 static struct model_summary make_summary(struct arena *arena)
 {

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/formats/table_writer.h"
 #include "api/render.h"
-#include "api/table_writer.h"
 #include "core/simulate.h"
 
 static const char *const classes[] = {"NC", "MCI-NC", "MCI-C", "AD"};

@@ -1,4 +1,4 @@
-#include "api/rows.h"
+#include "api/formats/rows.h"
 
 #include <csv.h>
 #include <stdio.h>

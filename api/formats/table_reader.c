@@ -1,5 +1,5 @@
-/* The rows of a table, cell by cell. formats/plan.c has worked out what each column means. */
-#include "api/readers.h"
+/* The rows of a table, cell by cell. plan.c has worked out what each column means. */
+#include "api/formats/readers.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,34 +1,12 @@
-#include "api/readers.h"
+#include "api/formats/readers.h"
 
 #include <stdio.h>
 #include <string.h>
 
+#include "api/problem.h"
+
 typedef enum status read_member(struct validator *validator, const char *modality, const char *key,
                                 json_t *value);
-
-void json_reader_place(struct error *error, const char *key)
-{
-    char shown[MAX_NAME_BYTES + 1];
-    text_excerpt(shown, sizeof shown, key);
-    char pointer[2 * sizeof shown + sizeof error->pointer] = "/";
-    char *end = pointer + 1;
-    for (const char *letter = shown; *letter != '\0'; letter++) {
-        if (*letter == '~' || *letter == '/') {
-            end = stpcpy(end, *letter == '~' ? "~0" : "~1");
-        } else {
-            *end++ = *letter;
-        }
-    }
-    memcpy(end, error->pointer, strlen(error->pointer) + 1);
-    text_excerpt(error->pointer, sizeof error->pointer, pointer);
-}
-
-void json_reader_place_item(struct error *error, size_t position)
-{
-    char key[24];
-    (void)snprintf(key, sizeof key, "%zu", position);
-    json_reader_place(error, key);
-}
 
 static enum status wrong_type(struct validator *validator, const char *wanted)
 {
@@ -56,7 +34,7 @@ static enum status read_members(struct validator *validator, const char *modalit
     json_object_foreach (object, key, value) {
         enum status status = read(validator, modality, key, value);
         if (status != STATUS_OK) {
-            json_reader_place(validator->error, key);
+            error_at_key(validator->error, key);
             return status;
         }
     }
@@ -204,7 +182,7 @@ static enum status read_subject(struct validator *validator, json_t *subject, si
         }
         done |= 1U << field;
         if (status != STATUS_OK) {
-            json_reader_place(validator->error, key);
+            error_at_key(validator->error, key);
             return status;
         }
     }
@@ -223,7 +201,7 @@ enum status json_reader_read(struct validator *validator, json_t *subjects)
         if (status == STATUS_OK) {
             status = validator_end_visit(validator);
         } else if (is_batch) {
-            json_reader_place_item(validator->error, i);
+            error_at_item(validator->error, i);
         }
         if (status != STATUS_OK && validator_note(validator, 0, NULL)) {
             validator_drop_visits(validator, first);

@@ -1,4 +1,4 @@
-#include "api/table_writer.h"
+#include "api/formats/table_writer.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Visits as a cohort table, which reads back as the same visits. */
-#ifndef API_TABLE_WRITER_H
-#define API_TABLE_WRITER_H
+#ifndef API_FORMATS_TABLE_WRITER_H
+#define API_FORMATS_TABLE_WRITER_H
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 /* Delimited text as rows of cells, whatever the columns mean. */
-#ifndef API_ROWS_H
-#define API_ROWS_H
+#ifndef API_FORMATS_ROWS_H
+#define API_FORMATS_ROWS_H
 
 #include "api/text.h"
 #include "core/status.h"
