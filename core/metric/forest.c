@@ -13,28 +13,27 @@ enum {
     FOLDS = 5,           /* a tree leaves out every fifth person */
     TREES_A_SHUFFLE = 5, /* so that each shuffle leaves everyone out once */
     MAX_TREE_ROWS = 2000,
-    MIN_SPLIT = 4
+    MIN_SPLIT = 4 /* so a leaf has at most three rows, unless nothing parts them */
 };
+
+_Static_assert(2 * MAX_LESSON_ROWS + MAX_TREE_ROWS <= UINT16_MAX,
+               "a leaf names its rows in 16 bits");
 
 #define TRIED_FEATURES 2.0 /* times the root of their number */
 
 struct grower {
     struct arena scratch;
     const struct lesson *lesson;
+    struct forest *forest; /* whose arrays are in `scratch` until it is grown */
     struct random random;
     size_t width;
     size_t tried;
     size_t stride; /* of `shuffled`, whose rows wrap round so that a run may start anywhere */
     size_t *order; /* the feature in each column of `shuffled` */
     float *shuffled;
-    float *targets; /* per row: its weight, then its weighted targets */
     size_t *people; /* each one's first row, shuffled */
     size_t person_count;
     uint32_t *rows; /* those of the tree being grown, partitioned by node */
-    struct node *nodes;
-    float *leaves;
-    size_t node_count; /* of the tree being grown */
-    size_t leaf_count;
 };
 
 struct split {
@@ -43,7 +42,7 @@ struct split {
     size_t column;
 };
 
-/* The rows of one node, and the sums of their `targets`. */
+/* The rows of one node, and the totals of their `sums`. */
 struct twig {
     uint32_t *rows;
     size_t count;
@@ -74,7 +73,7 @@ VECTORISED static void try_columns(float *restrict merits, float *restrict thres
     memset(right, 0, (1 + grower->width) * sizeof *right);
     for (size_t i = 0; i < twig->count; i++) {
         const float *values = grower->shuffled + twig->rows[i] * grower->stride + column;
-        const float *targets = grower->targets + twig->rows[i] * (1 + grower->width);
+        const float *targets = grower->forest->sums + twig->rows[i] * (1 + grower->width);
         float goes_right[LANES];
         for (size_t lane = 0; lane < LANES; lane++) {
             goes_right[lane] = values[lane] > thresholds[lane] ? 1.0F : 0.0F;
@@ -137,20 +136,54 @@ static size_t partition(const struct grower *grower, const struct twig *twig, st
     return left;
 }
 
+static struct node make_leaf(struct forest *forest, size_t tree, const struct twig *twig)
+{
+    size_t rows[MIN_SPLIT - 1] = {forest->blank, forest->blank, forest->blank};
+    if (twig->count < MIN_SPLIT) {
+        for (size_t i = 0; i < twig->count; i++) {
+            rows[i] = twig->rows[i];
+        }
+    } else {
+        size_t row = forest->blank + ++forest->large_leaves[tree + 1];
+        memcpy(forest->sums + row * (1 + forest->width), twig->totals,
+               (1 + forest->width) * sizeof(float));
+        rows[0] = row - forest->large_leaves[tree];
+    }
+    return (struct node){.others = {(uint16_t)rows[1], (uint16_t)rows[2]},
+                         .feature = LEAF,
+                         .next = (uint16_t)rows[0]};
+}
+
+static INLINED void add_leaf(double *out, const struct forest *forest, size_t tree,
+                             const struct node *leaf, double share)
+{
+    size_t stride = 1 + forest->width;
+    size_t row = leaf->next + (leaf->next > forest->blank ? forest->large_leaves[tree] : 0);
+    const float *first = forest->sums + row * stride;
+    const float *second = forest->sums + leaf->others[0] * stride;
+    const float *third = forest->sums + leaf->others[1] * stride;
+    float weight = first[0] + second[0] + third[0];
+    for (size_t i = 1; i < stride; i++) {
+        out[i - 1] += (first[i] + second[i] + third[i]) / weight * share;
+    }
+}
+
 /* Breadth first. Until a node is split, `spans` holds where its rows start and how many they are.
  */
-static void grow(struct grower *grower, size_t count)
+static void grow(struct grower *grower, size_t tree, size_t count)
 {
+    struct forest *forest = grower->forest;
+    struct node *nodes = forest->nodes + forest->first_node[tree];
     uint16_t spans[2 * MAX_TREE_ROWS][2];
     spans[0][0] = 0;
     spans[0][1] = (uint16_t)count;
-    grower->node_count = 1;
-    grower->leaf_count = 0;
-    for (size_t index = 0; index < grower->node_count; index++) {
+    size_t node_count = 1;
+    forest->large_leaves[tree + 1] = forest->large_leaves[tree];
+    for (size_t index = 0; index < node_count; index++) {
         struct twig twig = {.rows = grower->rows + spans[index][0], .count = spans[index][1]};
         for (size_t i = 0; i < twig.count; i++) {
             for (size_t target = 0; target <= grower->width; target++) {
-                twig.totals[target] += grower->targets[twig.rows[i] * (1 + grower->width) + target];
+                twig.totals[target] += forest->sums[twig.rows[i] * (1 + grower->width) + target];
             }
         }
         struct split split = {.column = NO_INDEX};
@@ -158,23 +191,21 @@ static void grow(struct grower *grower, size_t count)
             split = find_split(grower, &twig);
         }
         if (split.column == NO_INDEX) {
-            for (size_t target = 0; target < grower->width; target++) {
-                grower->leaves[grower->leaf_count * grower->width + target] =
-                    twig.totals[1 + target] / twig.totals[0];
-            }
-            grower->nodes[index] = (struct node){0.0F, LEAF, (uint16_t)grower->leaf_count++};
+            nodes[index] = make_leaf(forest, tree, &twig);
             continue;
         }
         size_t left = partition(grower, &twig, split);
-        size_t child = grower->node_count;
-        grower->nodes[index] =
-            (struct node){split.threshold, (uint16_t)grower->order[split.column], (uint16_t)child};
+        size_t child = node_count;
+        nodes[index] = (struct node){.threshold = split.threshold,
+                                     .feature = (uint16_t)grower->order[split.column],
+                                     .next = (uint16_t)child};
         spans[child][0] = spans[index][0];
         spans[child][1] = (uint16_t)left;
         spans[child + 1][0] = (uint16_t)(spans[index][0] + left);
         spans[child + 1][1] = (uint16_t)(twig.count - left);
-        grower->node_count += 2;
+        node_count += 2;
     }
+    forest->first_node[tree + 1] = forest->first_node[tree] + (uint32_t)node_count;
 }
 
 static void shuffle(struct grower *grower)
@@ -212,39 +243,38 @@ static void grow_and_judge(struct grower *grower, size_t tree, struct matrix hel
             grower->rows[count++] = (uint32_t)row;
         }
     }
-    grow(grower, count);
+    grow(grower, tree, count);
+    const struct node *root = grower->forest->nodes + grower->forest->first_node[tree];
     for (size_t i = start; i < start + left_out; i++) {
         size_t end = targets_person_end(targets, grower->people[i]);
         for (size_t row = grower->people[i]; row < end; row++) {
-            const struct node *node = grower->nodes;
+            const struct node *node = root;
             while (node->feature != LEAF) {
-                node = descend(grower->nodes, node, matrix_row(grower->lesson->features, row));
+                node = descend(root, node, matrix_row(grower->lesson->features, row));
             }
-            for (size_t target = 0; target < grower->width; target++) {
-                matrix_row(held_out, row)[target] +=
-                    grower->leaves[node->next * grower->width + target] * (double)FOLDS / TREES;
-            }
+            add_leaf(matrix_row(held_out, row), grower->forest, tree, node, (double)FOLDS / TREES);
         }
     }
 }
 
-static bool grower_init(struct grower *grower, const struct lesson *lesson)
+static bool grower_init(struct grower *grower, struct forest *forest, const struct lesson *lesson)
 {
     const struct targets *targets = &lesson->targets;
     size_t features = lesson->features.columns;
     size_t width = targets_width(targets);
     size_t most = smaller_size(targets->count, MAX_TREE_ROWS);
-    *grower = (struct grower){.lesson = lesson, .width = width};
+    *grower = (struct grower){.lesson = lesson, .forest = forest, .width = width};
+    *forest = (struct forest){.width = width, .blank = targets->count};
     grower->tried = smaller_size(features, (size_t)(TRIED_FEATURES * sqrt((double)features)));
     grower->stride = features + grower->tried + LANES;
     struct arena *scratch = &grower->scratch;
     grower->order = ARENA_NEW(scratch, size_t, grower->stride);
     grower->shuffled = ARENA_NEW(scratch, float, targets->count * grower->stride);
-    grower->targets = ARENA_NEW(scratch, float, (1 + width) * targets->count);
     grower->people = ARENA_NEW(scratch, size_t, targets->count);
     grower->rows = ARENA_NEW(scratch, uint32_t, most);
-    grower->nodes = arena_reserve(scratch, 2 * most * TREES, sizeof *grower->nodes);
-    grower->leaves = arena_reserve(scratch, most * width * TREES, sizeof *grower->leaves);
+    forest->nodes = arena_reserve(scratch, 2 * most * TREES, sizeof *forest->nodes);
+    forest->sums =
+        ARENA_NEW(scratch, float, (1 + width) * (forest->blank + 1 + most / MIN_SPLIT * TREES));
     if (scratch->failed) {
         return false;
     }
@@ -252,7 +282,7 @@ static bool grower_init(struct grower *grower, const struct lesson *lesson)
         grower->order[feature] = feature;
     }
     for (size_t row = 0; row < targets->count; row++) {
-        float *weighted = grower->targets + row * (1 + width);
+        float *weighted = forest->sums + row * (1 + width);
         weighted[0] = (float)targets->weights[row];
         for (size_t target = 0; target < width; target++) {
             weighted[1 + target] = weighted[0] * (float)targets_row(targets, row)[target];
@@ -264,25 +294,26 @@ static bool grower_init(struct grower *grower, const struct lesson *lesson)
     return true;
 }
 
+static size_t sum_cells(const struct forest *forest)
+{
+    return (forest->blank + 1 + forest->large_leaves[TREES]) * (1 + forest->width);
+}
+
 bool forest_fit(struct forest *out, struct matrix held_out, struct arena *arena,
                 const struct lesson *lesson)
 {
     struct grower grower;
-    bool succeeded = grower_init(&grower, lesson);
-    *out = (struct forest){.width = grower.width, .nodes = grower.nodes, .leaves = grower.leaves};
+    bool succeeded = grower_init(&grower, out, lesson);
     for (size_t tree = 0; tree < TREES && succeeded; tree++) {
         if (tree % TREES_A_SHUFFLE == 0) {
             shuffle(&grower);
         }
         grow_and_judge(&grower, tree, held_out);
-        out->first_node[tree + 1] = out->first_node[tree] + (uint32_t)grower.node_count;
-        out->first_leaf[tree + 1] = out->first_leaf[tree] + (uint32_t)grower.leaf_count;
-        grower.nodes += grower.node_count;
-        grower.leaves += grower.leaf_count * grower.width;
     }
-    out->nodes = arena_copy(arena, out->nodes, out->first_node[TREES], sizeof *out->nodes);
-    out->leaves =
-        arena_copy(arena, out->leaves, out->first_leaf[TREES] * out->width, sizeof(float));
+    if (succeeded) {
+        out->nodes = arena_copy(arena, out->nodes, out->first_node[TREES], sizeof *out->nodes);
+        out->sums = arena_copy(arena, out->sums, sum_cells(out), sizeof *out->sums);
+    }
     arena_free(&grower.scratch);
     return succeeded && !arena->failed;
 }
@@ -314,20 +345,16 @@ void forest_apply(double *out, const struct forest *forest, const double *featur
     }
     memset(out, 0, forest->width * sizeof *out);
     for (size_t tree = 0; tree < TREES; tree++) {
-        const float *leaf =
-            forest->leaves + (forest->first_leaf[tree] + places[tree]->next) * forest->width;
-        for (size_t target = 0; target < forest->width; target++) {
-            out[target] += leaf[target] * (1.0 / TREES);
-        }
+        add_leaf(out, forest, tree, places[tree], 1.0 / TREES);
     }
 }
 
 void forest_archive(struct archive *archive, struct forest *forest)
 {
     ARCHIVE_VALUE(archive, "forest.width", forest->width);
+    ARCHIVE_VALUE(archive, "forest.blank", forest->blank);
     ARCHIVE_VALUE(archive, "forest.first_node", forest->first_node);
-    ARCHIVE_VALUE(archive, "forest.first_leaf", forest->first_leaf);
+    ARCHIVE_VALUE(archive, "forest.large_leaves", forest->large_leaves);
     ARCHIVE_ARRAY(archive, "forest.nodes", forest->nodes, forest->first_node[TREES]);
-    ARCHIVE_ARRAY(archive, "forest.leaves", forest->leaves,
-                  forest->first_leaf[TREES] * forest->width);
+    ARCHIVE_ARRAY(archive, "forest.sums", forest->sums, sum_cells(forest));
 }

@@ -11,18 +11,26 @@ enum {
 
 #define LEAF UINT16_MAX
 
+/* A leaf answers the mean of three rows of the forest's `sums`. Most leaves hold so few visits that
+ * these can be the visits' own, and the blank. A larger leaf has a row to itself. */
 struct node {
-    float threshold;  /* a greater value goes right */
+    union {
+        float threshold;    /* a greater value goes right */
+        uint16_t others[2]; /* a leaf's second and third rows */
+    };
     uint16_t feature; /* or LEAF */
-    uint16_t next;    /* within its tree: the left child, with the right after it; or the leaf */
+    uint16_t next; /* within its tree: the left child, with the right after it; or the first row */
 };
 
 struct forest {
     size_t width;
+    size_t blank; /* the row of zeros, after the visits' and before those of each tree's large
+                     leaves */
     uint32_t first_node[TREES + 1];
-    uint32_t first_leaf[TREES + 1];
+    uint32_t
+        large_leaves[TREES + 1]; /* in the trees before each: add it to a row beyond the blank */
     struct node *nodes;
-    float *leaves; /* the mean targets of each */
+    float *sums; /* per row: a weight, then the weighted targets */
 };
 
 /* Each tree leaves out some people, and `held_out`, which comes zeroed, gets each row's mean over

@@ -8,6 +8,12 @@
 /* A standardised score counts this much beside the one-hot classes. */
 #define SCORE_WEIGHT 0.4
 
+/* A kernel map holds two numbers for each row and each landmark. A lesson may pass this by the last
+ * person's visits. */
+enum {
+    MAX_LESSON_ROWS = 20000
+};
+
 struct lesson {
     /* Complete and centred. The scores have a standard deviation of SCORE_WEIGHT. */
     struct targets targets;

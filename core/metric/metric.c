@@ -10,7 +10,6 @@
 
 enum {
     MIN_TEACHERS = 3,
-    MAX_LESSON_ROWS = 20000, /* a kernel map holds two numbers for each of them and each landmark */
     MAX_ANSWERS = (MAP_COUNT + MAX_MODALITIES) * MAX_TARGETS
 };
 
