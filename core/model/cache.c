@@ -41,10 +41,15 @@ static void promote(struct pattern_cache *cache, size_t place, struct pattern *p
     pattern->users++;
 }
 
+bool features_equal(const struct outline *first, const struct outline *second)
+{
+    return first->feature_count == second->feature_count &&
+           memcmp(first->features, second->features, first->feature_count * sizeof(size_t)) == 0;
+}
+
 bool outlines_equal(const struct outline *first, const struct outline *second)
 {
-    return first->unknown == second->unknown && first->feature_count == second->feature_count &&
-           memcmp(first->features, second->features, first->feature_count * sizeof(size_t)) == 0;
+    return first->unknown == second->unknown && features_equal(first, second);
 }
 
 struct pattern *cache_find(const struct model *model, const struct outline *outline)

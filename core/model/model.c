@@ -112,6 +112,7 @@ static void pattern_archive(struct archive *archive, struct pattern *pattern)
     }
     for (size_t fit = 0; fit < FITS; fit++) {
         metric_archive(archive, &pattern->fits[fit].metric);
+        archive_matrix(archive, "pattern.placed", &pattern->fits[fit].placed);
         hypergraph_archive(archive, &pattern->fits[fit].graph);
     }
 }

@@ -39,6 +39,8 @@ struct stage {
 struct pattern_fit {
     struct arena arena;
     struct metric metric;
+    struct matrix
+        placed; /* in the complete pattern: where the maps put the rows that taught them */
     struct hypergraph graph; /* without vertices if fewer than two people have the pattern */
 };
 
@@ -122,6 +124,7 @@ void pattern_modality_weights(double *weights, const struct pattern *pattern, si
 /* cache.c. `acquire` fits the pattern if need be; pair it with `release`. */
 struct pattern_cache *cache_new(struct arena *arena);
 void cache_free(struct pattern_cache *cache);
+bool features_equal(const struct outline *first, const struct outline *second);
 bool outlines_equal(const struct outline *first, const struct outline *second);
 
 /* NULL if it has yet to be fitted. Give it back with cache_release(). */

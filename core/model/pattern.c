@@ -111,6 +111,33 @@ static bool split_rows(struct split *split, const struct workshop *workshop, siz
     return targets_select(&split->targets, &split->arena, &workshop->targets, split->rows, taught);
 }
 
+/* The maps learn from rows with all their circumstances, so a pattern that lacks only circumstances
+ * would learn the complete pattern's again. It borrows them. */
+static enum status learn_maps(const struct workshop *workshop, size_t fit, struct matrix filled,
+                              struct error *error)
+{
+    const struct pattern *complete = workshop->model->complete;
+    const struct split *split = &workshop->splits[fit];
+    struct pattern_fit *own = &workshop->pattern->fits[fit];
+    struct matrix placed = {split->projections.values, split->targets.count,
+                            split->projections.columns};
+    size_t row_bytes = placed.columns * sizeof(double);
+    if (complete != NULL && features_equal(&complete->outline, &workshop->pattern->outline)) {
+        own->metric = complete->fits[fit].metric;
+        memcpy(placed.values, complete->fits[fit].placed.values, placed.rows * row_bytes);
+        return STATUS_OK;
+    }
+    filled.rows = placed.rows;
+    enum status status =
+        metric_fit(&own->metric, placed, &own->arena, filled, &split->targets, error);
+    if (status != STATUS_OK || complete != NULL) {
+        return status;
+    }
+    own->placed = placed;
+    own->placed.values = arena_copy(&own->arena, placed.values, placed.rows, row_bytes);
+    return own->arena.failed ? fail_memory(error) : STATUS_OK;
+}
+
 static enum status fit_maps(struct workshop *workshop, struct arena *scratch, size_t fit,
                             struct error *error)
 {
@@ -147,9 +174,7 @@ static enum status fit_maps(struct workshop *workshop, struct arena *scratch, si
         (!model_needs(model, ENGINE_HYPERGRAPH) || model->method.without_metric)) {
         return STATUS_OK;
     }
-    struct matrix training = {filled.values, taught, filled.columns};
-    enum status status = metric_fit(metric, split->projections, &pattern->fits[fit].arena, training,
-                                    &split->targets, error);
+    enum status status = learn_maps(workshop, fit, filled, error);
     size_t joint = MAP_COUNT * targets_width(&split->targets);
     for (size_t i = taught; i < count && status == STATUS_OK; i++) {
         double *projection = matrix_row(split->projections, i);
