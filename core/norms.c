@@ -1,28 +1,30 @@
 #include "core/norms.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "core/numeric.h"
 
 #define MIN_NORM_PEOPLE 5.0
 
-/* West's weighted update, which loses nothing on values far from zero. */
-static void measure(struct moments *moments, double *masses, struct matrix values,
+/* `spreads` is working room. */
+static void measure(struct moments *moments, struct spread *spreads, struct matrix values,
                     const double *weights)
 {
+    memset(spreads, 0, values.columns * sizeof *spreads);
     for (size_t row = 0; row < values.rows; row++) {
         const double *cells = matrix_row(values, row);
         for (size_t i = 0; i < values.columns && weights[row] > 0.0; i++) {
             if (!isnan(cells[i])) {
-                double gap = cells[i] - moments[i].mean;
-                masses[i] += weights[row];
-                moments[i].mean += gap * (weights[row] / masses[i]);
-                moments[i].deviation += weights[row] * gap * (cells[i] - moments[i].mean);
+                spread_add(&spreads[i], cells[i], weights[row]);
             }
         }
     }
     for (size_t i = 0; i < values.columns; i++) {
-        bool known = masses[i] >= MIN_NORM_PEOPLE - 1e-9 && moments[i].deviation > 0.0;
-        moments[i].deviation = known ? sqrt(moments[i].deviation / (masses[i] - 1.0)) : NAN;
-        masses[i] = 0.0;
+        struct spread spread = spreads[i];
+        bool known = spread.mass >= MIN_NORM_PEOPLE - 1e-9 && spread.squares > 0.0;
+        moments[i].mean = spread.mean;
+        moments[i].deviation = known ? sqrt(spread.squares / (spread.mass - 1.0)) : NAN;
     }
 }
 
@@ -42,7 +44,7 @@ enum status norms_fit(struct norms *norms, struct arena *arena, struct matrix va
                       const struct adjuster_input *input, struct error *error)
 {
     struct arena scratch = {0};
-    double *masses = ARENA_NEW(&scratch, double, values.columns);
+    struct spread *spreads = ARENA_NEW(&scratch, struct spread, values.columns);
     double *weights = ARENA_NEW(&scratch, double, values.rows);
     norms->cohort = ARENA_NEW(arena, struct moments, values.columns);
     norms->reference = ARENA_NEW(arena, struct moments, values.columns);
@@ -50,13 +52,13 @@ enum status norms_fit(struct norms *norms, struct arena *arena, struct matrix va
         arena_free(&scratch);
         return fail_memory(error);
     }
-    measure(norms->cohort, masses, values, input->targets->weights);
+    measure(norms->cohort, spreads, values, input->targets->weights);
     for (size_t row = 0; row < values.rows; row++) {
         standardise(matrix_row(values, row), norms->cohort, values.columns);
     }
     enum status status = adjuster_fit(&norms->adjuster, arena, values, input, error);
     norms->of_reference = reference_weights(weights, input->targets, input->reference);
-    measure(norms->reference, masses, values, weights);
+    measure(norms->reference, spreads, values, weights);
     arena_free(&scratch);
     return status;
 }

@@ -66,6 +66,24 @@ static inline double squared_distance(const double *first, const double *second,
     return sum;
 }
 
+/* A weighted mean, and the weighted sum of squares about it. Start from zeros. */
+struct spread {
+    double mass;
+    double mean;
+    double squares;
+};
+
+/* West's update (1979). It loses nothing on values far from zero, and leaves a constant's squares
+ * at exactly zero. `weight` is positive. */
+static inline void spread_add(struct spread *spread, double value, double weight)
+{
+    double gap = value - spread->mean;
+    double share = weight / (spread->mass + weight);
+    spread->squares += spread->mass * share * gap * gap;
+    spread->mean += share * gap;
+    spread->mass += weight;
+}
+
 /* A value and where it came from. */
 struct ranked {
     double value;

@@ -245,15 +245,13 @@ static void measure_classes(double *metrics, struct tally *tally, const struct s
     metrics[METRIC_CALIBRATION_ERROR] = ratio(gap, people);
 }
 
-/* West's weighted updates, in which a constant has a spread of exactly zero. */
 static void measure_score(double *metrics, const struct sheet *sheet, size_t score,
                           const double *emphasis)
 {
     const struct sample *sample = sheet->trial->sample;
-    double people = 0.0;
+    struct spread truths = {0};
+    struct spread answers = {0};
     double squared_error = 0.0;
-    double means[2] = {0.0, 0.0};
-    double spreads[2] = {0.0, 0.0};
     double covariance = 0.0;
     for (size_t row = 0; row < sample->count; row++) {
         const struct example *example = &sample->examples[row];
@@ -264,19 +262,15 @@ static void measure_score(double *metrics, const struct sheet *sheet, size_t sco
         }
         double truth = example->scores[score];
         double answer = marked_score(mark, score);
-        double steps[2] = {truth - means[0], answer - means[1]};
-        double share = weight / (people + weight);
-        covariance += people * share * steps[0] * steps[1];
-        for (size_t side = 0; side < 2; side++) {
-            spreads[side] += people * share * steps[side] * steps[side];
-            means[side] += share * steps[side];
-        }
-        people += weight;
+        double gap = truth - truths.mean;
+        spread_add(&truths, truth, weight);
+        spread_add(&answers, answer, weight);
+        covariance += weight * gap * (answer - answers.mean);
         squared_error += weight * (answer - truth) * (answer - truth);
     }
-    metrics[score_metric(score, SCORE_RMSE)] = sqrt(ratio(squared_error, people));
+    metrics[score_metric(score, SCORE_RMSE)] = sqrt(ratio(squared_error, truths.mass));
     metrics[score_metric(score, SCORE_CC)] =
-        sheet->is_constant ? NAN : ratio(covariance, sqrt(spreads[0] * spreads[1]));
+        sheet->is_constant ? NAN : ratio(covariance, sqrt(truths.squares * answers.squares));
 }
 
 /* Sets and intervals are judged where they were given, beside the rate of abstention. */

@@ -13,48 +13,60 @@ enum {
 /* No adult's head is this many times the median, or this many times smaller. */
 #define ICV_FACTOR 2.0
 
-/* False if the source names neither a tool nor a version. */
-static bool tool_key(char key[TOOL_KEY_SIZE], const struct source *source)
+static bool names_a_tool(const struct source *source)
 {
-    (void)snprintf(key, TOOL_KEY_SIZE, "%s\t%s\t%s", source->modality,
-                   source->tool == NULL ? "" : source->tool,
-                   source->version == NULL ? "" : source->version);
     return source->tool != NULL || source->version != NULL;
 }
 
-/* Calls `note` with each of the visit's batches of one kind. */
-struct census {
-    struct arena *arena;
-    struct names seen;
-    struct roster *roster;
-    const char **last_person; /* per name; NULL while the names are being collected */
-};
-
-static void note(struct census *census, const char *name, const struct visit *visit)
+/* Returns `key`, or NULL if the source names no tool. */
+static const char *tool_key(char key[TOOL_KEY_SIZE], const struct source *source)
 {
-    if (census->last_person == NULL) {
-        (void)names_add(&census->seen, census->arena, name); /* a failure stays on the arena */
-        return;
+    if (!names_a_tool(source)) {
+        return NULL;
     }
-    size_t index = names_find(&census->roster->names, name);
-    const char *last = census->last_person[index];
-    census->roster->people[index] += last == NULL || strcmp(last, visit->subject_id) != 0;
-    census->last_person[index] = visit->subject_id;
+    (void)snprintf(key, TOOL_KEY_SIZE, "%s\t%s\t%s", source->modality,
+                   source->tool == NULL ? "" : source->tool,
+                   source->version == NULL ? "" : source->version);
+    return key;
 }
 
-static void take_census(struct census *census, enum batch_kind kind, const struct table *cohort,
-                        const size_t *rows, size_t count)
+/* A visit has one site, and a tool for each source. Any may be unnamed. */
+static size_t batch_count(const struct visit *visit, enum batch_kind kind)
 {
-    for (size_t row = 0; row < count; row++) {
-        const struct visit *visit = &cohort->visits[rows[row]];
-        if (kind == BATCH_SITE && visit->site != NULL) {
-            note(census, visit->site, visit);
+    return kind == BATCH_SITE ? 1 : visit->source_count;
+}
+
+static const char *batch_name(char key[TOOL_KEY_SIZE], const struct visit *visit,
+                              enum batch_kind kind, size_t index)
+{
+    return kind == BATCH_SITE ? visit->site : tool_key(key, &visit->sources[index]);
+}
+
+/* A failure stays on the arena. */
+static void list_batches(struct names *seen, struct arena *arena, enum batch_kind kind,
+                         const struct visit *visit)
+{
+    for (size_t i = 0; i < batch_count(visit, kind); i++) {
+        char key[TOOL_KEY_SIZE];
+        const char *name = batch_name(key, visit, kind, i);
+        if (name != NULL) {
+            (void)names_add(seen, arena, name);
         }
-        for (size_t i = 0; kind == BATCH_TOOL && i < visit->source_count; i++) {
-            char key[TOOL_KEY_SIZE];
-            if (tool_key(key, &visit->sources[i])) {
-                note(census, key, visit);
-            }
+    }
+}
+
+/* `last_person` holds, for each name, the person who was last counted under it. */
+static void count_person(struct roster *roster, const char **last_person, enum batch_kind kind,
+                         const struct visit *visit)
+{
+    for (size_t i = 0; i < batch_count(visit, kind); i++) {
+        char key[TOOL_KEY_SIZE];
+        const char *name = batch_name(key, visit, kind, i);
+        if (name != NULL) {
+            size_t index = names_find(&roster->names, name);
+            const char *last = last_person[index];
+            roster->people[index] += last == NULL || strcmp(last, visit->subject_id) != 0;
+            last_person[index] = visit->subject_id;
         }
     }
 }
@@ -63,15 +75,17 @@ static bool build_roster(struct roster *roster, struct arena *arena, enum batch_
                          const struct table *cohort, const size_t *rows, size_t count)
 {
     struct arena scratch = {0};
-    struct census census = {.arena = &scratch, .roster = roster};
-    take_census(&census, kind, cohort, rows, count);
-    names_add_sorted(&roster->names, arena, census.seen.items, census.seen.count);
+    struct names seen = {0};
+    for (size_t row = 0; row < count; row++) {
+        list_batches(&seen, &scratch, kind, &cohort->visits[rows[row]]);
+    }
+    names_add_sorted(&roster->names, arena, seen.items, seen.count);
     roster->people = ARENA_NEW(arena, size_t, roster->names.count);
     roster->batch = ARENA_NEW(arena, uint16_t, roster->names.count);
-    census.last_person = ARENA_NEW(&scratch, const char *, roster->names.count);
+    const char **last_person = ARENA_NEW(&scratch, const char *, roster->names.count);
     bool succeeded = !scratch.failed && !arena->failed;
-    if (succeeded) {
-        take_census(&census, kind, cohort, rows, count);
+    for (size_t row = 0; row < count && succeeded; row++) {
+        count_person(roster, last_person, kind, &cohort->visits[rows[row]]);
     }
     for (size_t i = 0; i < roster->names.count && succeeded; i++) {
         if (roster->people[i] >= MIN_BATCH_PEOPLE && roster->batches < MAX_BATCHES) {
@@ -118,7 +132,7 @@ bool background_build(struct background *out, struct arena *arena, const struct 
         for (const struct source *source = visit->sources;
              source < visit->sources + visit->source_count; source++) {
             size_t modality = names_find(modalities, source->modality);
-            if (modality != NO_INDEX && (source->tool != NULL || source->version != NULL)) {
+            if (modality != NO_INDEX && names_a_tool(source)) {
                 out->stated_tools |= UINT64_C(1) << modality;
             }
         }
@@ -155,7 +169,7 @@ static void read_batches(struct circumstances *out, struct prediction *notes,
     for (size_t i = 0; i < visit->source_count && background->stated_tools != 0; i++) {
         char key[TOOL_KEY_SIZE];
         size_t modality = names_find(modalities, visit->sources[i].modality);
-        if (modality != NO_INDEX && tool_key(key, &visit->sources[i]) &&
+        if (modality != NO_INDEX && tool_key(key, &visit->sources[i]) != NULL &&
             !find_batch(&out->tools[modality], &background->rosters[BATCH_TOOL], key)) {
             notes->unseen_tools |= background->stated_tools & (UINT64_C(1) << modality);
         }
