@@ -15,6 +15,10 @@ enum {
     MAX_CHANCE_TWINS = 3
 };
 
+enum {
+    SEARCHED_RUN = 256
+};
+
 struct span {
     struct matrix values;
     size_t from;
@@ -167,15 +171,32 @@ static void compare_visit(struct matches *matches, const struct dataset *dataset
     }
 }
 
-/* Nearly every row is ruled out by its first cell, which lies in an array of its own. */
+VECTORISED static bool all_differ(const float *values, size_t count, float own)
+{
+    int differing = 0;
+    for (size_t i = 0; i < count; i++) {
+        differing += (values[i] < own) + (values[i] > own);
+    }
+    return (size_t)differing == count;
+}
+
+/* Nearly every row is ruled out by its first cell, which lies in an array of its own. So is nearly
+ * every run of rows, all at once. */
 static void search_modality(struct matches *matches, const struct dataset *dataset, size_t modality,
                             const double *values)
 {
     const float *leading = dataset->leading + modality * dataset->values.rows;
     float own = (float)values[dataset->modality_start[modality]];
-    for (size_t row = 0; row < dataset->values.rows; row++) {
-        if (!islessgreater(leading[row], own) && (dataset->present[row] >> modality & 1U) != 0) {
-            compare_visit(matches, dataset, row, modality, values);
+    for (size_t first = 0; first < dataset->values.rows; first += SEARCHED_RUN) {
+        size_t count = smaller_size(SEARCHED_RUN, dataset->values.rows - first);
+        if (all_differ(leading + first, count, own)) {
+            continue;
+        }
+        for (size_t row = first; row < first + count; row++) {
+            if (!islessgreater(leading[row], own) &&
+                (dataset->present[row] >> modality & 1U) != 0) {
+                compare_visit(matches, dataset, row, modality, values);
+            }
         }
     }
 }
