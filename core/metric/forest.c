@@ -12,8 +12,7 @@ enum {
     LANES = 16,
     FOLDS = 5,           /* a tree leaves out every fifth person */
     TREES_A_SHUFFLE = 5, /* so that each shuffle leaves everyone out once */
-    MAX_TREE_ROWS = 2000,
-    MIN_SPLIT = 4 /* so a leaf has at most three rows, unless nothing parts them */
+    MIN_SPLIT = 4        /* so a leaf has at most three rows, unless nothing parts them */
 };
 
 _Static_assert(2 * MAX_LESSON_ROWS + MAX_TREE_ROWS <= UINT16_MAX,

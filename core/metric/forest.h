@@ -6,7 +6,8 @@
 #include "core/metric/lesson.h"
 
 enum {
-    TREES = 100
+    TREES = 100,
+    MAX_TREE_ROWS = 2000
 };
 
 #define LEAF UINT16_MAX
