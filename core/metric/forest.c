@@ -236,7 +236,9 @@ static void grow_and_judge(struct grower *grower, size_t tree, struct matrix hel
     size_t start = tree % FOLDS * grower->person_count / FOLDS;
     size_t left_out = (tree % FOLDS + 1) * grower->person_count / FOLDS - start;
     for (size_t i = left_out; i < grower->person_count && count < MAX_TREE_ROWS; i++) {
-        size_t row = grower->people[(start + i) % grower->person_count];
+        size_t place =
+            start + i < grower->person_count ? start + i : start + i - grower->person_count;
+        size_t row = grower->people[place];
         for (size_t end = targets_person_end(targets, row); row < end && count < MAX_TREE_ROWS;
              row++) {
             grower->rows[count++] = (uint32_t)row;

@@ -36,7 +36,7 @@ bool landmarks_choose(struct landmarks *out, struct arena *arena, const struct l
 {
     struct matrix rows = lesson->features;
     *out = (struct landmarks){smaller_size(rows.rows, MAX_LANDMARKS), rows.columns, NULL};
-    out->tiles = ARENA_NEW(arena, float, out->features *tiled_count(out));
+    out->tiles = ARENA_NEW(arena, float, tiled_count(out) * out->features);
     for (size_t index = 0; index < out->count && out->tiles != NULL; index++) {
         const double *row = matrix_row(rows, landmark_row(out, index, rows.rows));
         for (size_t feature = 0; feature < rows.columns; feature++) {

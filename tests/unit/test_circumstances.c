@@ -1,5 +1,6 @@
 /* Sites, tools, age and head size. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/random.h"
@@ -174,6 +175,30 @@ static void absent_and_odd_covariates_are_handled(void **state)
     table_free(&subjects);
 }
 
+/* That subject's pattern borrows the stored maps, and where they placed the cohort. */
+static void a_decoded_model_answers_alike_without_covariates(void **state)
+{
+    (void)state;
+    struct table cohort = with_covariates(11, 90, 0.7);
+    struct table subjects = with_covariates(12, 1, 0.7);
+    subjects.visits[0].age = NAN;
+    struct model *model = fitted(&cohort);
+    struct model *decoded = NULL;
+    unsigned char *bytes = NULL;
+    size_t size = 0;
+    struct error error;
+    assert_int_equal(model_encode(&bytes, &size, model, &error), STATUS_OK);
+    assert_int_equal(model_decode(&decoded, bytes, size, &error), STATUS_OK);
+    assert_false(answers_at_once(decoded, &subjects, 0));
+    assert_true(answer_gap(asked(model, &subjects, 0, ENGINE_FUSED),
+                           asked(decoded, &subjects, 0, ENGINE_FUSED)) == 0.0);
+    free(bytes);
+    model_free(decoded);
+    model_free(model);
+    table_free(&cohort);
+    table_free(&subjects);
+}
+
 /* Atrophy starts at 45 and quickens. Every other control is a young volunteer, with no score. */
 static struct table across_the_lifespan(uint64_t seed, size_t people, const char *young)
 {
@@ -224,6 +249,7 @@ int main(void)
         cmocka_unit_test(uneven_sites_keep_the_disease_signal),
         cmocka_unit_test(another_version_of_a_tool_is_like_a_site),
         cmocka_unit_test(absent_and_odd_covariates_are_handled),
+        cmocka_unit_test(a_decoded_model_answers_alike_without_covariates),
         cmocka_unit_test(young_volunteers_do_not_look_ill_for_their_age),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
