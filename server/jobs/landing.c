@@ -7,6 +7,7 @@
 #include "api/render.h"
 #include "server/store/cohorts.h"
 #include "server/store/models.h"
+#include "server/store/upkeep.h"
 
 struct landing {
     struct run *run;
@@ -17,6 +18,14 @@ struct landing {
     struct cohort cohort; /* as it is with the new model */
 };
 
+/* Chunks that filled SQLite's disk could not be deleted, and would stop every other write. */
+static bool has_room(const struct landing *landing, struct db *db)
+{
+    size_t size = landing->fitted.bytes.size;
+    return size <= MODEL_CHUNK_BYTES || db_is_shared(db) ||
+           upkeep_has_room(db, landing->run->service->path, size);
+}
+
 /* An erasure ends the lease, and drops the model by its members. So they go in first. */
 static enum status store_chunk(void *context, struct db *db, struct error *error)
 {
@@ -25,6 +34,9 @@ static enum status store_chunk(void *context, struct db *db, struct error *error
         return error->status;
     }
     if (landing->chunk == 0) {
+        if (!has_room(landing, db)) {
+            return fail(error, STATUS_FAILED, STORAGE_FULL, FULL_DISK);
+        }
         models_begin(db, landing->run->job.cohort, &landing->fitted);
     }
     models_add_chunk(db, &landing->fitted, landing->chunk);

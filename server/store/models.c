@@ -111,11 +111,13 @@ void models_publish(struct db *db, int64_t cohort, struct fitted_model *fitted)
            INTEGER(cohort), INTEGER(model->version - KEPT_MODELS));
 }
 
-bool models_sweep(struct db *db, int64_t cohort, int64_t newest)
+bool models_sweep(struct db *db, int64_t cohort, int64_t own)
 {
     int64_t model = db_scalar(
-        db, "SELECT id FROM model WHERE cohort = ?1 AND version IS NULL AND id <= ?2 LIMIT 1",
-        INTEGER(cohort), INTEGER(newest));
+        db,
+        "SELECT id FROM model WHERE cohort = ?1 AND version IS NULL AND (id = ?2 OR NOT EXISTS"
+        " (SELECT 1 FROM job WHERE id = model.job AND state = 'running')) LIMIT 1",
+        INTEGER(cohort), INTEGER(own));
     if (model == 0) {
         return false;
     }

@@ -40,8 +40,9 @@ void models_begin(struct db *db, int64_t cohort, struct fitted_model *fitted);
 void models_add_chunk(struct db *db, const struct fitted_model *fitted, size_t position);
 void models_publish(struct db *db, int64_t cohort, struct fitted_model *fitted);
 
-/* Deletes a little of the models without a version, up to the key `newest`. False at the end. */
-bool models_sweep(struct db *db, int64_t cohort, int64_t newest);
+/* Deletes a little of the models without a version, sparing any that a running job may be
+ * storing, unless its key is `own`. False at the end. */
+bool models_sweep(struct db *db, int64_t cohort, int64_t own);
 
 /* These also unpin a version that they drop. The second says whether there was any. */
 void models_drop(struct db *db, int64_t cohort, int64_t model);

@@ -4,13 +4,15 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "server/store/sqlite.h"
 
 enum {
     /* A byte of SQLite's header, which is 2 in a database that has a write-ahead log. */
     WRITE_VERSION_AT = 18,
-    WRITE_VERSION_LOGGED = 2
+    WRITE_VERSION_LOGGED = 2,
+    LOG_BYTES = 8 << 20 /* twice the size at which the log is checkpointed */
 };
 
 enum status upkeep_check_log(const char *path, struct error *error)
@@ -39,6 +41,16 @@ enum status upkeep_check_pages(struct db *db, struct error *error)
         status = fail(error, STATUS_FAILED, "database_damaged", DAMAGED_DATABASE);
     }
     return db_end(db, status, error);
+}
+
+bool upkeep_has_room(struct db *db, const char *path, size_t size)
+{
+    size_t unused = (size_t)query_scalar(db_start(
+        db, "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size", NULL,
+        0));
+    struct statvfs disk;
+    bool is_known = statvfs(path, &disk) == 0 && disk.f_blocks > 0;
+    return !is_known || disk.f_bavail * disk.f_frsize + unused >= size + LOG_BYTES;
 }
 
 int64_t upkeep_residue(struct db *db)

@@ -12,6 +12,10 @@ MUST_USE enum status upkeep_check_log(const char *path, struct error *error);
 /* Reads every page, and refuses a database whose structure is broken. */
 MUST_USE enum status upkeep_check_pages(struct db *db, struct error *error);
 
+/* Whether `size` more bytes would fit, in unused pages or on the disk. It may be in a transaction.
+ */
+bool upkeep_has_room(struct db *db, const char *path, size_t size);
+
 /* How many rows were erased since the files were last scrubbed. It may be in a transaction. */
 int64_t upkeep_residue(struct db *db);
 

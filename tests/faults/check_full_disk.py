@@ -1,6 +1,7 @@
 """Fills a real file system: a small tmpfs, mounted in a namespace of this program's own."""
 import errno
 import itertools
+import os
 import subprocess
 import sys
 import tempfile
@@ -10,7 +11,7 @@ from daemon import parser, require, workplace
 from traffic import Traffic, table_of
 
 PRIVATELY = ["unshare", "--map-root-user", "--mount"]
-MOUNT = ["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs"]
+MOUNT = ["mount", "-t", "tmpfs", "-o", "size=48m", "tmpfs"]
 
 
 def fill(path):
@@ -22,8 +23,29 @@ def fill(path):
             require(error.errno == errno.ENOSPC, str(error))
 
 
+def check_large_model(build, folder):
+    """It is stored in many commits, which must not take the room that predictions need."""
+    with workplace(build, folder) as daemon:
+        daemon.start()
+        traffic = Traffic(daemon, seed=1)
+        traffic.predict()
+        table = subprocess.run([daemon.binary, "simulate", "--subjects", "800"], check=True,
+                               capture_output=True, text=True).stdout
+        daemon.expect(201, "POST", "large/subjects", table)
+        ballast = folder / "ballast"
+        fill(ballast)
+        os.truncate(ballast, ballast.stat().st_size - (3 << 20))
+        reply = daemon.expect(500, "POST", "large/models?wait=true")
+        require(reply["code"] == "storage_full", f"a model without room gave {reply}")
+        for _ in range(10):
+            traffic.predict()
+        ballast.unlink()
+        daemon.expect(201, "POST", "large/models?wait=true")
+        daemon.stop()
+    print("A model that found no room left it to predictions, and was stored once there was more.")
+
+
 def check(build, folder):
-    subprocess.run([*MOUNT, folder], check=True)
     with workplace(build, folder) as daemon:
         daemon.start()
         traffic = Traffic(daemon, seed=1)
@@ -61,7 +83,9 @@ def main():
     options.add_argument("--mount-on", type=Path, help="set by this program, in the namespace")
     arguments = options.parse_args()
     if arguments.mount_on is not None:
+        subprocess.run([*MOUNT, arguments.mount_on], check=True)
         check(arguments.build, arguments.mount_on)
+        check_large_model(arguments.build, arguments.mount_on)
         return
     with tempfile.TemporaryDirectory() as folder:
         if subprocess.run([*PRIVATELY, *MOUNT, folder]).returncode != 0:

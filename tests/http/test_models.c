@@ -102,14 +102,16 @@ static void a_damaged_model_is_refitted(void **state)
     expect(*state, 404, "GET", "c/models/1");
 }
 
-/* What a crash leaves of a model that was being stored. */
+#define FAR_FUTURE "9000000000000000"
+
+/* What a crash leaves of a model that was being stored, here by a machine whose clock was ahead. */
 static void leave_half_a_model(struct daemon *daemon)
 {
     daemon_stop(daemon, SIGTERM);
     daemon_sql(daemon, "INSERT INTO model (id, cohort, job, changes, created_at, card)"
-                       " SELECT 1, cohort, job, changes, 1, card FROM model WHERE version = 1");
-    daemon_sql(daemon, "INSERT INTO model_member SELECT DISTINCT 1, subject FROM model_member");
-    daemon_sql(daemon, "INSERT INTO model_chunk SELECT 1, 0, substr(bytes, 1, 99)"
+                       " SELECT " FAR_FUTURE ", cohort, job, changes, 1, card FROM model");
+    daemon_sql(daemon, "INSERT INTO model_member SELECT " FAR_FUTURE ", subject FROM model_member");
+    daemon_sql(daemon, "INSERT INTO model_chunk SELECT " FAR_FUTURE ", 0, substr(bytes, 1, 99)"
                        " FROM model_chunk LIMIT 1");
     daemon_start(daemon, NULL);
 }
@@ -127,7 +129,7 @@ static void half_a_model_is_never_seen_and_goes_with_the_next_fit(void **state)
         expect(*state, 201, "POST", "c/models?wait=true");
         expect(*state, 201, "POST", "c/models?wait=true");
         daemon_stop(*state, SIGTERM);
-        is_left = daemon_sql(*state, "SELECT count(*) FROM model WHERE id = 1") != 0;
+        is_left = daemon_sql(*state, "SELECT count(*) FROM model WHERE id = " FAR_FUTURE) != 0;
         daemon_start(*state, NULL);
         assert_true(rounds < 5);
     }
@@ -143,7 +145,8 @@ static void half_a_model_is_erased_with_its_members(void **state)
     expect(*state, 204, "DELETE", format(*state, "c/subjects/%s", subject));
     assert_json(expect(*state, 200, "GET", "c"), "pinned_version", "null");
     daemon_stop(*state, SIGTERM);
-    assert_int_equal(daemon_sql(*state, "SELECT count(*) FROM model_chunk WHERE model = 1"), 0);
+    assert_int_equal(
+        daemon_sql(*state, "SELECT count(*) FROM model_chunk WHERE model = " FAR_FUTURE), 0);
 }
 
 static void a_full_queue_refuses_and_cancelling_releases(void **state)
