@@ -25,6 +25,7 @@ struct job {
     const char *kind;
     enum job_state state;
     int64_t lease;
+    int64_t deaths;  /* runs whose process died, or lost the database */
     int64_t changes; /* the cohort's counter when the job started */
     double progress;
     const char *parameters; /* JSON, or NULL */

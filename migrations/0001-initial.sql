@@ -140,6 +140,7 @@ CREATE TABLE job (
         CHECK (state IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')),
     lease INTEGER NOT NULL DEFAULT 0, -- rises with each claim; only its holder may report
     leased_until INTEGER NOT NULL DEFAULT 0, -- unless renewed; then another replica takes over
+    deaths INTEGER NOT NULL DEFAULT 0, -- runs whose process died, or lost the database
     changes INTEGER,                  -- the cohort's counter at the claim
     progress REAL NOT NULL DEFAULT 0,
     parameters TEXT,                  -- JSON

@@ -85,7 +85,7 @@ static enum status open_file(struct service *service, struct error *error)
     }
     /* We hold the file's lock, so whoever held a lease is gone. */
     db_begin(service->db);
-    jobs_restart(service->db, 0);
+    jobs_restart_lapsed(service->db, INT64_MAX);
     return db_end(service->db, STATUS_OK, error);
 }
 

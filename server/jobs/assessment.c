@@ -12,11 +12,12 @@
 #include "server/store/jobs.h"
 #include "server/store/models.h"
 
-static bool is_active(struct db *db, struct arena *arena, int64_t cohort)
+static bool is_ordered(struct db *db, struct arena *arena, int64_t cohort, int64_t version)
 {
     struct job job;
     return jobs_previous(&job, db, arena, cohort, INT64_MAX, assessment_kind.name, NULL) &&
-           job_is_active(&job);
+           (job_is_active(&job) ||
+            (runner_gave_up(&job) && parse_positive(job.parameters) == version));
 }
 
 struct order {
@@ -24,7 +25,7 @@ struct order {
     struct error error;
     struct service *service;
     int64_t cohort;
-    char version[24];
+    int64_t version;
 };
 
 static enum status store_order(void *context, struct db *db, struct error *error)
@@ -34,8 +35,10 @@ static enum status store_order(void *context, struct db *db, struct error *error
     struct arena arena = {0};
     struct cohort cohort;
     if (cohorts_find_key(&cohort, db, &arena, order->cohort) &&
-        !is_active(db, &arena, cohort.key)) {
-        (void)jobs_add(db, cohort.key, assessment_kind.name, order->version, clock_now());
+        !is_ordered(db, &arena, cohort.key, order->version)) {
+        char parameters[24];
+        (void)snprintf(parameters, sizeof parameters, "%" PRId64, order->version);
+        (void)jobs_add(db, cohort.key, assessment_kind.name, parameters, clock_now());
     }
     arena_free(&arena);
     return STATUS_OK;
@@ -52,7 +55,7 @@ static void finish_order(void *context, enum status status)
 
 void assessment_order(struct request *request, int64_t version)
 {
-    if (is_active(request->db, &request->arena, request->cohort.key)) {
+    if (is_ordered(request->db, &request->arena, request->cohort.key, version)) {
         return;
     }
     struct order *order = malloc(sizeof *order);
@@ -64,8 +67,8 @@ void assessment_order(struct request *request, int64_t version)
                                       .context = order,
                                       .error = &order->error},
                             .service = request->service,
-                            .cohort = request->cohort.key};
-    (void)snprintf(order->version, sizeof order->version, "%" PRId64, version);
+                            .cohort = request->cohort.key,
+                            .version = version};
     if (!writer_offer(&request->service->writer, &order->write)) {
         free(order);
     }

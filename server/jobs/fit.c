@@ -66,7 +66,8 @@ enum status fit_check_possible(struct db *db, struct arena *arena, const struct 
 {
     struct job job;
     if (newest_fit(&job, db, arena, cohort, NULL) && job.state == JOB_FAILED &&
-        job.error_status == STATUS_INVALID && job.changes == cohort->changes) {
+        (job.error_status == STATUS_INVALID || runner_gave_up(&job)) &&
+        job.changes == cohort->changes) {
         return job_error(&job, error);
     }
     return STATUS_OK;

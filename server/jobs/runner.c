@@ -22,6 +22,10 @@ static const struct job_kind *const kinds[] = {&fit_kind, &evaluation_kind, &ass
 #define PROGRESS_INTERVAL (200 * MILLISECOND)
 #define RETRY_INTERVAL SECOND
 
+enum {
+    MAX_DEATHS = 10
+};
+
 const struct job_kind *runner_kind(const char *name)
 {
     const struct job_kind *const *kind = kinds;
@@ -29,6 +33,11 @@ const struct job_kind *runner_kind(const char *name)
         kind++;
     }
     return *kind;
+}
+
+bool runner_gave_up(const struct job *job)
+{
+    return job->state == JOB_FAILED && job->deaths >= MAX_DEATHS;
 }
 
 static enum status lease_ended(struct error *error)
@@ -125,16 +134,39 @@ static void pause_thread(struct service *service)
     }
 }
 
+static enum status hand_back(void *job, struct db *db, struct error *error)
+{
+    (void)error;
+    jobs_hand_back(db, job);
+    return STATUS_OK;
+}
+
 /* Keeps trying, as on a full disk: a job left running would hold up its cohort's next. At a
- * shutdown it is left running, to be queued again later. */
+ * shutdown it goes back in the queue instead. */
 static void store_failure(struct run *run, const struct error *failure)
 {
     struct ending ending = {.run = run, .failure = failure};
     struct error error;
-    while (!run->service->stopping &&
-           writer_call(&run->service->writer, store_ending, &ending, &error) != STATUS_OK) {
+    while (!run->service->stopping) {
+        if (writer_call(&run->service->writer, store_ending, &ending, &error) == STATUS_OK) {
+            return;
+        }
         pause_thread(run->service);
     }
+    if (writer_call(&run->service->writer, hand_back, &run->job, &error) != STATUS_OK) {
+        log_error(NULL, &error);
+    }
+}
+
+static enum status run_unless_deadly(struct run *run, struct error *error)
+{
+    if (run->job.deaths >= MAX_DEATHS) {
+        return fail(error, STATUS_FAILED, "job_abandoned",
+                    "the service died or lost its database during each of %d runs of this %s; "
+                    "check that it has enough memory",
+                    MAX_DEATHS, run->kind->name);
+    }
+    return run->kind->run(run, error);
 }
 
 static enum status claim(void *context, struct db *db, struct error *error)
@@ -153,7 +185,7 @@ static enum status run_next(struct service *service, const struct job_kind *kind
         struct lease lease = {.job = &run.job};
         leases_hold(&service->leases, &lease);
         struct error failure;
-        bool succeeded = kind->run(&run, &failure) == STATUS_OK;
+        bool succeeded = run_unless_deadly(&run, &failure) == STATUS_OK;
         /* An outage is no fault of the job's: its lease lapses, and it runs again. */
         if (!succeeded && !(failure.status == STATUS_BUSY && db_is_shared(service->db))) {
             store_failure(&run, &failure);

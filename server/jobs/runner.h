@@ -1,5 +1,6 @@
 /* The threads that run jobs. Each kind has its own, so a long job of one kind delays no other. A
- * job that is interrupted, by a crash, a shutdown or an erasure, runs again from the start. */
+ * job that is interrupted, by a crash, a shutdown or an erasure, runs again from the start,
+ * unless so many of its runs have died that it may be the cause. */
 #ifndef SERVER_JOBS_RUNNER_H
 #define SERVER_JOBS_RUNNER_H
 
@@ -45,6 +46,9 @@ MUST_USE enum status runner_start(struct service *service, struct error *error);
 
 /* The kind with this name, or NULL. */
 const struct job_kind *runner_kind(const char *name);
+
+/* Whether the job failed for the deaths of its runs. Only a client should then order it again. */
+bool runner_gave_up(const struct job *job);
 
 /* Reads the job's cohort. Call dictionary_free() on the zeroed snapshot whatever it returns. */
 MUST_USE enum status run_snapshot(struct snapshot *out, struct run *run, struct error *error);

@@ -7,7 +7,7 @@
 
 #define SELECT_JOB                                                                                 \
     "SELECT id, cohort, kind, state, lease, changes, progress, parameters, result, error_status,"  \
-    " error_code, error_message, created_at, started_at, finished_at FROM job j "
+    " error_code, error_message, created_at, started_at, finished_at, deaths FROM job j "
 
 #define CLAIMABLE                                                                                  \
     "WHERE state = 'queued' AND kind = ?1 AND NOT EXISTS"                                          \
@@ -37,7 +37,8 @@ static bool read_job(struct job *out, struct query *query, struct arena *arena)
                         .error_message = query_copy(query, 11, arena),
                         .created_at = query_integer(query, 12),
                         .started_at = query_integer(query, 13),
-                        .finished_at = query_integer(query, 14)};
+                        .finished_at = query_integer(query, 14),
+                        .deaths = query_integer(query, 15)};
     return true;
 }
 
@@ -136,8 +137,12 @@ void jobs_cancel(struct db *db, int64_t job)
 
 void jobs_restart(struct db *db, int64_t cohort)
 {
-    db_run(db, RESTART "WHERE state = 'running' AND cohort = coalesce(?1, cohort)",
-           OPTIONAL(cohort));
+    db_run(db, RESTART "WHERE state = 'running' AND cohort = ?1", INTEGER(cohort));
+}
+
+void jobs_hand_back(struct db *db, const struct job *job)
+{
+    db_run(db, RESTART LEASED, INTEGER(job->id), INTEGER(job->lease));
 }
 
 void jobs_renew(struct db *db, const struct job *job)
@@ -153,5 +158,5 @@ bool jobs_have_lapsed(struct db *db, int64_t time)
 
 void jobs_restart_lapsed(struct db *db, int64_t time)
 {
-    db_run(db, RESTART LAPSED, INTEGER(time));
+    db_run(db, RESTART ", deaths = deaths + 1 " LAPSED, INTEGER(time));
 }

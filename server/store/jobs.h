@@ -37,10 +37,12 @@ void jobs_finish(struct db *db, const struct job *job, const char *result,
 
 void jobs_cancel(struct db *db, int64_t job);
 
-/* Puts running jobs back in the queue: those of one cohort, or all for 0. */
+/* These put a cohort's running jobs, or a leased one, back in the queue. */
 void jobs_restart(struct db *db, int64_t cohort);
+void jobs_hand_back(struct db *db, const struct job *job);
 
-/* Among replicas, a lease lapses unless it is renewed every few seconds. */
+/* Among replicas, a lease lapses unless it is renewed every few seconds. Restarting the job
+ * then counts a death. */
 void jobs_renew(struct db *db, const struct job *job);
 bool jobs_have_lapsed(struct db *db, int64_t time);
 void jobs_restart_lapsed(struct db *db, int64_t time);

@@ -89,6 +89,8 @@ static void sigterm_ends_a_fit_and_answers_who_waits(void **state)
     struct response *waiting = fill_waiting_room(*state, job);
     daemon_stop(*state, SIGTERM);
     assert_json(finish_with(waiting, 503), "code", "'shutting_down'");
+    assert_int_equal(daemon_sql(*state, "SELECT count(*) FROM job WHERE state = 'running'"), 0);
+    assert_int_equal(daemon_sql(*state, "SELECT max(deaths) FROM job"), 0);
     daemon_start(*state, NULL);
     await_value(*state, job, "state", "\"running\"");
 }
@@ -102,6 +104,37 @@ static void a_job_survives_a_crash(void **state)
     daemon_start(*state, NULL);
     await_value(*state, "c/jobs/2", "state", "\"succeeded\"");
     assert_json(expect(*state, 200, "GET", "c"), "model", "{'version':2,'changes_behind':0}");
+}
+
+/* As if the job's process had died before it stored anything, after so many earlier deaths. */
+static void die_during(struct daemon *daemon, int job, int earlier)
+{
+    daemon_stop(daemon, SIGKILL);
+    daemon_sql(daemon, format(daemon, "DELETE FROM model WHERE job = %d", job));
+    daemon_sql(daemon, "UPDATE model SET card = replace(card, 'held_out', 'forgotten')");
+    daemon_sql(daemon, format(daemon,
+                              "UPDATE job SET state = 'running', finished_at = NULL,"
+                              " leased_until = 1, deaths = %d WHERE id = %d",
+                              earlier, job));
+    daemon_start(daemon, NULL);
+}
+
+static void a_job_that_keeps_dying_is_abandoned(void **state)
+{
+    fit_small_cohort(*state);
+    die_during(*state, 1, 8);
+    await_value(*state, "c/jobs/1", "state", "\"succeeded\"");
+    die_during(*state, 1, 9);
+    await_value(*state, "c/jobs/1", "error/code", "\"job_abandoned\"");
+    refuse(*state, 500, "job_abandoned", "POST", "c/predictions", .json = ANONYMOUS);
+    assert_json(expect(*state, 201, "POST", "c/models?wait=true"), "version", "3");
+
+    await_value(*state, "c/models/3", "held_out/state", "\"ready\"");
+    die_during(*state, 3, 9);
+    await_value(*state, "c/jobs/3", "error/code", "\"job_abandoned\"");
+    assert_json(expect(*state, 200, "GET", "c/models/3"), "held_out/state", "'pending'");
+    expect(*state, 200, "PATCH", "c", .json = "{}"); /* follows any order through the writer */
+    expect(*state, 404, "GET", "c/jobs/4");
 }
 
 static void all_that_was_acknowledged_survives_kill_9(void **state)
@@ -151,6 +184,7 @@ int main(void)
         daemon_test(logs_hold_no_id_value_or_token),
         daemon_test(sigterm_ends_a_fit_and_answers_who_waits),
         daemon_test(a_job_survives_a_crash),
+        daemon_test(a_job_that_keeps_dying_is_abandoned),
         daemon_test(all_that_was_acknowledged_survives_kill_9),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
