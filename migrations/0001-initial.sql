@@ -239,7 +239,6 @@ CREATE TABLE prediction (
     subject INTEGER REFERENCES subject ON DELETE CASCADE,
     category INTEGER NOT NULL,
     day INTEGER NOT NULL, -- since 1970, UTC
-    model_version INTEGER NOT NULL,
     reply TEXT NOT NULL,     -- JSON, as first answered
     input TEXT NOT NULL,     -- JSON: the subject without its features
     layout INTEGER NOT NULL,

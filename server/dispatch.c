@@ -74,10 +74,9 @@ static enum status read_cohort(struct request *request, struct error *error)
 static enum status check_access(struct request *request, struct error *error)
 {
     if (trail_check_room(&request->service->trail, error) != STATUS_OK ||
-        service_reader(&request->db, request->service, error) != STATUS_OK) {
+        service_begin_read(&request->db, request->service, error) != STATUS_OK) {
         return error->status;
     }
-    db_begin(request->db);
     enum status status = auth_check(request, error);
     if (status == STATUS_FORBIDDEN) {
         (void)read_cohort(request, &(struct error){0}); /* so the trail says what was tried */
@@ -148,9 +147,8 @@ static void advance(struct request *request, enum status status)
         return;
     }
     if (wait) {
-        request->record.job = request->reply.job;
+        request->awaited_job = request->reply.job;
         request->reply = (struct reply){0};
-        request->awaits_result = true;
         request_continue(request, STAGE_WORKER, route_await_job);
     }
     request->stage = request->next_stage;
@@ -170,10 +168,9 @@ static void run_read_step(struct request *request)
     struct db *db = NULL;
     enum status status = service_check_running(service, error);
     if (status == STATUS_OK) {
-        status = service_reader(&db, service, error);
+        status = service_begin_read(&db, service, error);
     }
     if (status == STATUS_OK) {
-        db_begin(db);
         status = db_end(db, apply_step(request, db, error), error);
     }
     advance(request, status);
@@ -188,9 +185,8 @@ static void finish_write(void *context, enum status status)
     }
     request->audited |= status == STATUS_OK && request->reply.status != 0;
     /* Any write may have queued or ended a job, but for the commonest: storing a prediction. */
-    bool stored_prediction = request->route->step == route_predict && request->reply.status != 0;
     if (status == STATUS_OK) {
-        events_notify(stored_prediction ? &service->news : &service->events);
+        events_notify(request->answer_count > 0 ? &service->news : &service->events);
     }
     advance(request, status);
     dispatch_continue(request);

@@ -51,7 +51,7 @@ enum status replay_look_up(struct request *request, struct error *error)
                     "this Idempotency-Key was used for another request");
     }
     /* While a request waits for its job, the record is the job's 202; the result replaces it. */
-    if (request->awaits_result && found.job != 0) {
+    if (request->awaited_job != 0 && found.job != 0) {
         return STATUS_OK;
     }
     request->details = NULL; /* the reply that was kept has them */

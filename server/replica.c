@@ -16,11 +16,10 @@ static int64_t look_for_news(struct service *service, int64_t last_mark)
 {
     struct db *db = NULL;
     struct error error;
-    if (service_reader(&db, service, &error) != STATUS_OK) {
+    if (service_begin_read(&db, service, &error) != STATUS_OK) {
         return last_mark;
     }
     db_heed(db, NULL); /* this thread tries on behalf of all */
-    db_begin(db);
     int64_t mark = sharing_mark(db);
     bool cut_off = db_end(db, STATUS_OK, &error) != STATUS_OK;
     bool was_cut_off = atomic_exchange(&service->cut_off, cut_off);
@@ -69,10 +68,9 @@ static bool any_has_lapsed(struct service *service)
 {
     struct db *db = NULL;
     struct error error;
-    if (service_reader(&db, service, &error) != STATUS_OK) {
+    if (service_begin_read(&db, service, &error) != STATUS_OK) {
         return false;
     }
-    db_begin(db);
     bool lapsed = jobs_have_lapsed(db, clock_now());
     return db_end(db, STATUS_OK, &error) == STATUS_OK && lapsed;
 }

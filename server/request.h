@@ -103,8 +103,8 @@ struct request {
     bool streaming; /* its reply has begun */
     bool fingerprinted;
     bool audited;
-    bool has_waited;    /* so its token is checked again */
-    bool awaits_result; /* its job was accepted, and ?wait=true */
+    bool has_waited;     /* so its token is checked again */
+    int64_t awaited_job; /* with ?wait=true, once the job is accepted */
     void (*resume)(struct request *request);
 };
 

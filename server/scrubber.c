@@ -52,7 +52,7 @@ static bool is_owed(struct service *service)
 {
     struct db *db = NULL;
     struct error error;
-    if (service_reader(&db, service, &error) != STATUS_OK) {
+    if (service_begin_read(&db, service, &error) != STATUS_OK) {
         return true;
     }
     bool owed = upkeep_residue(db) != 0;

@@ -138,12 +138,8 @@ enum status service_spawn(struct service *service, void *(*run)(void *), void *c
     return STATUS_OK;
 }
 
-enum status service_reader(struct db **out, struct service *service, struct error *error)
+static enum status open_reader(struct db **out, struct service *service, struct error *error)
 {
-    *out = pthread_getspecific(service->reader);
-    if (*out != NULL) {
-        return STATUS_OK;
-    }
     enum status status = db_open(out, service->location, false, error);
     if (status != STATUS_OK) {
         return status;
@@ -154,6 +150,16 @@ enum status service_reader(struct db **out, struct service *service, struct erro
     }
     db_heed(*out, &service->cut_off);
     return STATUS_OK;
+}
+
+enum status service_begin_read(struct db **out, struct service *service, struct error *error)
+{
+    *out = pthread_getspecific(service->reader);
+    enum status status = *out == NULL ? open_reader(out, service, error) : STATUS_OK;
+    if (status == STATUS_OK) {
+        db_begin(*out);
+    }
+    return status;
 }
 
 void service_stop(struct service *service)

@@ -73,8 +73,9 @@ MUST_USE enum status service_open(struct service *service, const struct settings
 MUST_USE enum status service_spawn(struct service *service, void *(*run)(void *), void *context,
                                    struct error *error);
 
-/* The calling thread's read connection, which lives as long as the thread. */
-MUST_USE enum status service_reader(struct db **out, struct service *service, struct error *error);
+/* Begins a transaction on the calling thread's own read connection. End it with db_end(). */
+MUST_USE enum status service_begin_read(struct db **out, struct service *service,
+                                        struct error *error);
 
 /* Tells jobs to stop and waiting requests to give up. */
 void service_stop(struct service *service);

@@ -84,11 +84,10 @@ static enum status find_model(struct assessment *assessment, struct error *error
 {
     struct run *run = assessment->run;
     struct db *db = NULL;
-    enum status status = service_reader(&db, run->service, error);
+    enum status status = service_begin_read(&db, run->service, error);
     if (status != STATUS_OK) {
         return status;
     }
-    db_begin(db);
     if (!models_find(&assessment->model, db, &run->arena, run->job.cohort,
                      parse_positive(run->job.parameters))) {
         status = fail(error, STATUS_CONFLICT, "model_dropped", "the model has been dropped");

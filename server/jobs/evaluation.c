@@ -3,6 +3,7 @@
 #include "api/evaluation/options.h"
 #include "api/evaluation/report.h"
 #include "api/render.h"
+#include "server/routes/routes.h"
 #include "server/store/evaluations.h"
 
 struct landing {

@@ -6,8 +6,4 @@
 
 extern const struct job_kind evaluation_kind;
 
-/* routes/evaluations.c: the reply to a finished evaluation. */
-MUST_USE enum status route_reply_evaluated(struct request *request, const struct job *job,
-                                           struct error *error);
-
 #endif

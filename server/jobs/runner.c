@@ -4,7 +4,6 @@
 #include <malloc.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "api/render.h"
 #include "server/clock.h"
@@ -48,11 +47,10 @@ static enum status lease_ended(struct error *error)
 enum status run_snapshot(struct snapshot *out, struct run *run, struct error *error)
 {
     struct db *db = NULL;
-    enum status status = service_reader(&db, run->service, error);
+    enum status status = service_begin_read(&db, run->service, error);
     if (status != STATUS_OK) {
         return status;
     }
-    db_begin(db);
     if (!cohorts_find_key(&out->cohort, db, &run->arena, run->job.cohort)) {
         return db_end(db, lease_ended(error), error);
     }
@@ -206,11 +204,10 @@ static enum status run_or_wait(struct service *service, const struct job_kind *k
 {
     uint64_t epoch = events_epoch(&service->events);
     struct db *db = NULL;
-    enum status status = service_reader(&db, service, error);
+    enum status status = service_begin_read(&db, service, error);
     if (status != STATUS_OK) {
         return status;
     }
-    db_begin(db);
     int64_t due_at = jobs_next_due(db, kind->name);
     status = db_end(db, STATUS_OK, error);
     if (status != STATUS_OK || service->stopping) {

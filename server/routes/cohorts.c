@@ -1,10 +1,10 @@
 #include "server/store/cohorts.h"
-#include "server/auth.h"
 
 #include <string.h>
 
 #include "api/method.h"
 #include "api/problem.h"
+#include "server/auth.h"
 #include "server/jobs/fit.h"
 #include "server/routes/routes.h"
 #include "server/store/models.h"

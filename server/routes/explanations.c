@@ -1,30 +1,10 @@
-/* Looking into a stored model: why it gave a stored answer, and its map of the cohort. */
+/* Why a model gave a stored answer. */
 #include <string.h>
 
 #include "api/explanation.h"
 #include "api/prediction.h"
 #include "api/question.h"
 #include "server/routes/routes.h"
-#include "server/store/models.h"
-#include "server/store/neighbours.h"
-
-enum {
-    MAX_MAP_POINTS = 2000
-};
-
-enum status route_borrow_model(struct live_model **out, struct request *request, int64_t version,
-                               struct error *error)
-{
-    struct model_version model;
-    if (!models_find(&model, request->db, &request->arena, request->cohort.key, version)) {
-        return fail(error, STATUS_NOT_FOUND, "unknown_model",
-                    "the cohort has no model of that version");
-    }
-    return model.key == request->cohort.serving.key
-               ? model_cache_load(out, &request->service->models, request->db, request->cohort.key,
-                                  model.key, error)
-               : live_model_load(out, request->db, model.key, error);
-}
 
 /* The question as the reply records it. */
 static enum status recall_question(struct question *out, struct arena *arena, json_t *reply,
@@ -83,16 +63,6 @@ static enum status explain_anew(json_t **out, struct request *request,
     return status;
 }
 
-json_t *route_render_prediction(struct request *request, const struct stored_prediction *stored)
-{
-    json_t *reply = json_loads(stored->answer.reply, 0, NULL);
-    json_t *similar = json_object_get(json_object_get(reply, "explanation"), "similar");
-    if (similar != NULL) {
-        neighbours_read(similar, request->db, stored->key);
-    }
-    return reply;
-}
-
 enum status route_explain(json_t **out, struct request *request, struct stored_prediction *stored,
                           struct error *error)
 {
@@ -128,21 +98,4 @@ enum status route_get_explanation(struct request *request, struct error *error)
 {
     (void)error;
     return request_continue(request, STAGE_FITTER, reply_explanation);
-}
-
-enum status route_get_map(struct request *request, struct error *error)
-{
-    struct live_model *live = NULL;
-    struct acquaintance *visits = NULL;
-    size_t count = 0;
-    enum status status = route_borrow_model(&live, request, parse_positive(request->id), error);
-    if (status == STATUS_OK) {
-        status = model_map(&visits, &count, &request->arena, live->model, MAX_MAP_POINTS, error);
-    }
-    if (status == STATUS_OK) {
-        status = request_reply(
-            request, 200, explanation_render_map(visits, count, model_summary(live->model)), error);
-    }
-    live_model_release(live);
-    return status;
 }

@@ -82,7 +82,7 @@ enum status route_accept_job(struct request *request, int64_t id, struct error *
 enum status route_await_job(struct request *request, struct error *error)
 {
     struct job job;
-    enum status status = find_job(&job, request, request->record.job, error);
+    enum status status = find_job(&job, request, request->awaited_job, error);
     if (status != STATUS_OK) {
         return status;
     }

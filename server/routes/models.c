@@ -1,11 +1,39 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/explanation.h"
 #include "api/problem.h"
 #include "server/jobs/assessment.h"
 #include "server/jobs/fit.h"
 #include "server/routes/routes.h"
 #include "server/store/models.h"
+
+enum {
+    MAX_MAP_POINTS = 2000
+};
+
+static enum status find_model(struct model_version *out, struct request *request, int64_t version,
+                              struct error *error)
+{
+    if (!models_find(out, request->db, &request->arena, request->cohort.key, version)) {
+        return fail(error, STATUS_NOT_FOUND, "unknown_model",
+                    "the cohort has no model of that version");
+    }
+    return STATUS_OK;
+}
+
+enum status route_borrow_model(struct live_model **out, struct request *request, int64_t version,
+                               struct error *error)
+{
+    struct model_version model;
+    if (find_model(&model, request, version, error) != STATUS_OK) {
+        return error->status;
+    }
+    return model.key == request->cohort.serving.key
+               ? model_cache_load(out, &request->service->models, request->db, request->cohort.key,
+                                  model.key, error)
+               : live_model_load(out, request->db, model.key, error);
+}
 
 enum status route_list_models(struct request *request, struct error *error)
 {
@@ -32,16 +60,31 @@ static bool is_pending(json_t *card)
 enum status route_get_model(struct request *request, struct error *error)
 {
     struct model_version model;
-    if (!models_find(&model, request->db, &request->arena, request->cohort.key,
-                     parse_positive(request->id))) {
-        return fail(error, STATUS_NOT_FOUND, "unknown_model",
-                    "the cohort has no model of that version");
+    if (find_model(&model, request, parse_positive(request->id), error) != STATUS_OK) {
+        return error->status;
     }
     json_t *card = cohort_render_model(&request->cohort, &model);
     if (is_pending(card)) {
         assessment_order(request, model.version);
     }
     return request_reply(request, 200, card, error);
+}
+
+enum status route_get_map(struct request *request, struct error *error)
+{
+    struct live_model *live = NULL;
+    struct acquaintance *visits = NULL;
+    size_t count = 0;
+    enum status status = route_borrow_model(&live, request, parse_positive(request->id), error);
+    if (status == STATUS_OK) {
+        status = model_map(&visits, &count, &request->arena, live->model, MAX_MAP_POINTS, error);
+    }
+    if (status == STATUS_OK) {
+        status = request_reply(
+            request, 200, explanation_render_map(visits, count, model_summary(live->model)), error);
+    }
+    live_model_release(live);
+    return status;
 }
 
 enum status route_fit(struct request *request, struct error *error)

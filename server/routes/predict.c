@@ -20,8 +20,7 @@ static enum status score(struct request *request, struct error *error)
 {
     struct scoring *scoring = request->state;
     const struct model_summary *summary = model_summary(scoring->live->model);
-    if (route_read_question(&scoring->question, request, error) != STATUS_OK ||
-        scoring_read_input(request, &summary->features, error) != STATUS_OK ||
+    if (scoring_read_input(request, &summary->features, error) != STATUS_OK ||
         prediction_check_input(&scoring->input, summary, error) != STATUS_OK) {
         return error->status;
     }
@@ -70,6 +69,9 @@ static enum status await_model(struct request *request, struct error *error)
 enum status scoring_attempt(struct request *request, struct error *error)
 {
     struct scoring *scoring = request->state;
+    if (route_read_question(&scoring->question, request, error) != STATUS_OK) {
+        return error->status;
+    }
     struct model_cache *cache = &request->service->models;
     int64_t key = request->cohort.serving.key;
     live_model_release(scoring->live);
@@ -107,9 +109,9 @@ enum status route_read_question(struct question *out, struct request *request, s
         json_decref(value);
     }
     if (status != STATUS_OK) {
-        error->status = STATUS_MALFORMED; /* like any other bad query */
+        status = error->status = STATUS_MALFORMED; /* like any other bad query */
     }
-    return status == STATUS_OK ? STATUS_OK : STATUS_MALFORMED;
+    return status;
 }
 
 enum status route_predict(struct request *request, struct error *error)
@@ -119,7 +121,7 @@ enum status route_predict(struct request *request, struct error *error)
         return error->status;
     }
     if (is_dry_run) {
-        return request_continue(request, STAGE_WORKER, route_rehearse_scoring);
+        return request_continue(request, STAGE_WORKER, scoring_rehearse);
     }
     struct scoring *scoring = request_new_state(request, sizeof *scoring, release);
     if (scoring == NULL) {
@@ -131,9 +133,7 @@ enum status route_predict(struct request *request, struct error *error)
         error->status = STATUS_MALFORMED;
         return STATUS_MALFORMED;
     }
-    /* A bad query is refused before any waiting. */
-    if (route_read_question(&scoring->question, request, error) != STATUS_OK ||
-        request_flag(&scoring->explain, request, "explain", error) != STATUS_OK) {
+    if (request_flag(&scoring->explain, request, "explain", error) != STATUS_OK) {
         return error->status;
     }
     if (scoring->explain && scoring->joint) {

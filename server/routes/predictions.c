@@ -1,6 +1,7 @@
 /* Reading and erasing stored predictions. predict.c makes them. */
 #include "server/routes/routes.h"
 #include "server/store/feed.h"
+#include "server/store/neighbours.h"
 
 enum status route_find_prediction(struct stored_prediction *out, struct request *request,
                                   struct error *error)
@@ -11,6 +12,16 @@ enum status route_find_prediction(struct stored_prediction *out, struct request 
     }
     request->subject = out->subject;
     return STATUS_OK;
+}
+
+json_t *route_render_prediction(struct request *request, const struct stored_prediction *stored)
+{
+    json_t *reply = json_loads(stored->answer.reply, 0, NULL);
+    json_t *similar = json_object_get(json_object_get(reply, "explanation"), "similar");
+    if (similar != NULL) {
+        neighbours_read(similar, request->db, stored->key);
+    }
+    return reply;
 }
 
 enum status route_get_prediction(struct request *request, struct error *error)

@@ -47,9 +47,6 @@ MUST_USE enum status route_find_prediction(struct stored_prediction *out, struct
 MUST_USE enum status route_read_filter(struct worklist_filter *out, const struct request *request,
                                        struct error *error);
 
-/* Replies with how the subjects in the body would be read, and scores no one. */
-step_function route_rehearse_scoring;
-
 /* The cohort's question, with the query's engine and level. */
 MUST_USE enum status route_read_question(struct question *out, struct request *request,
                                          struct error *error);
@@ -69,8 +66,10 @@ MUST_USE enum status route_explain(json_t **out, struct request *request,
 /* A stored visit as a JSON subject, with "excluded". */
 json_t *route_render_visit(const struct dictionary *dictionary, struct stored_visit *stored);
 
-/* The reply to a finished fit. */
+/* The replies to a finished fit, and to a finished evaluation. */
 MUST_USE enum status route_reply_fitted(struct request *request, const struct job *job,
                                         struct error *error);
+MUST_USE enum status route_reply_evaluated(struct request *request, const struct job *job,
+                                           struct error *error);
 
 #endif

@@ -35,6 +35,9 @@ step_function scoring_attempt;
 MUST_USE enum status scoring_read_input(struct request *request, const struct names *features,
                                         struct error *error);
 
+/* For a dry run: replies with how the subjects in the body would be read, and scores no one. */
+step_function scoring_rehearse;
+
 /* scoring_answers.c: answers the input with the live model, stores the answers, and replies. */
 step_function scoring_answer;
 

@@ -46,7 +46,7 @@ static enum status store(struct request *request, struct error *error)
         if (prediction.answer.subject_id != NULL) {
             prediction.subject = subjects_add(db, cohort, prediction.answer.subject_id);
         }
-        predictions_add(db, &scoring->cohort, layout, &prediction);
+        predictions_add(db, cohort, layout, &prediction);
         store_neighbours(request, &prediction);
         request_mention(request, prediction.subject, prediction.key);
     }

@@ -72,3 +72,21 @@ enum status scoring_read_input(struct request *request, const struct names *feat
     enum status status = read_input(scoring, request, features, error);
     return status == STATUS_OK ? check_sources(&scoring->input, request, error) : status;
 }
+
+enum status scoring_rehearse(struct request *request, struct error *error)
+{
+    struct dictionary dictionary;
+    dictionary_load(&dictionary, request->db, request->cohort.key);
+    struct input_rules rules = {.purpose = PURPOSE_SCORE, .features = &dictionary.table.features};
+    struct intake intake = {0};
+    struct input input = {0};
+    enum status status = intake_open(&intake, &rules, request, error);
+    if (status == STATUS_OK) {
+        status = intake_read(&input, &intake, request, &rules, error);
+        status = intake_reply_dry_run(&intake, request, NULL, status, error);
+    }
+    input_free(&input);
+    intake_free(&intake);
+    dictionary_free(&dictionary);
+    return status;
+}

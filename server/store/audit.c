@@ -12,7 +12,7 @@ void audit_add(struct db *db, const struct audit_entry *entry)
 
 int64_t audit_last_id(struct db *db)
 {
-    return query_scalar(db_start(db, "SELECT max(id) FROM audit", NULL, 0));
+    return db_number(db, "SELECT max(id) FROM audit");
 }
 
 bool audit_has(struct db *db, int64_t id, const char *request_id)

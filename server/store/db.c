@@ -108,6 +108,11 @@ int64_t query_scalar(struct query *query)
     return value;
 }
 
+int64_t db_number(struct db *db, const char *sql)
+{
+    return query_scalar(db_start(db, sql, NULL, 0));
+}
+
 int64_t query_insert(struct query *query)
 {
     return db_has_failed(query->db) ? 0 : query->db->driver->insert(query);

@@ -84,6 +84,7 @@ int64_t query_run(struct query *query);
 /* The first column of the first row, or 0. */
 int64_t query_scalar(struct query *query);
 #define db_scalar(...) query_scalar(db_query(__VA_ARGS__))
+int64_t db_number(struct db *db, const char *sql); /* the same, for a query without values */
 
 /* Runs an INSERT, and gives the new row's id. */
 int64_t query_insert(struct query *query);

@@ -13,12 +13,12 @@ void feed_add_erasure(struct db *db, int64_t cohort)
 
 int64_t feed_last_id(struct db *db)
 {
-    return query_scalar(db_start(db, "SELECT max(id) FROM event", NULL, 0));
+    return db_number(db, "SELECT max(id) FROM event");
 }
 
 int64_t feed_id_bound(struct db *db)
 {
-    return query_scalar(db_start(db, "SELECT last_id FROM event_counter", NULL, 0));
+    return db_number(db, "SELECT last_id FROM event_counter");
 }
 
 bool feed_next(struct event *out, struct db *db, int64_t cohort, int64_t id)

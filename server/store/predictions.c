@@ -40,20 +40,20 @@ int64_t predictions_add_layout(struct db *db, int64_t cohort, const struct layou
                      BLOB(layout->names.data, layout->names.size));
 }
 
-void predictions_add(struct db *db, const struct cohort *cohort, int64_t layout,
+void predictions_add(struct db *db, int64_t cohort, int64_t layout,
                      struct stored_prediction *prediction)
 {
     const struct answer *answer = &prediction->answer;
     int64_t day = answer->time / DAY;
-    int64_t category = worklist_add(db, cohort->key, &answer->category, day);
+    int64_t category = worklist_add(db, cohort, &answer->category, day);
     prediction->key = db_insert(
         db,
-        "INSERT INTO prediction (cohort, name, subject, category, model_version, reply, input,"
-        " layout, cells, day) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
-        INTEGER(cohort->key), TEXT(answer->id), OPTIONAL(prediction->subject), INTEGER(category),
-        INTEGER(cohort->serving.version), TEXT(answer->reply), TEXT(answer->input), INTEGER(layout),
+        "INSERT INTO prediction (cohort, name, subject, category, reply, input,"
+        " layout, cells, day) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+        INTEGER(cohort), TEXT(answer->id), OPTIONAL(prediction->subject), INTEGER(category),
+        TEXT(answer->reply), TEXT(answer->input), INTEGER(layout),
         BLOB(answer->features.values, answer->features.count * sizeof(double)), INTEGER(day));
-    feed_add_prediction(db, cohort->key, prediction->key);
+    feed_add_prediction(db, cohort, prediction->key);
 }
 
 static bool read_prediction(struct stored_prediction *out, struct query *query, struct arena *arena)

@@ -23,8 +23,8 @@ bool layout_pack(struct layout *out, struct arena *arena, const struct names *fe
 /* The key of the layout, which is stored if new. */
 int64_t predictions_add_layout(struct db *db, int64_t cohort, const struct layout *layout);
 
-/* Stores an answer of the model that serves `cohort`, and sets its key. */
-void predictions_add(struct db *db, const struct cohort *cohort, int64_t layout,
+/* Stores an answer, and sets its key. */
+void predictions_add(struct db *db, int64_t cohort, int64_t layout,
                      struct stored_prediction *prediction);
 
 bool predictions_find(struct stored_prediction *out, struct db *db, struct arena *arena,

@@ -17,18 +17,13 @@ enum {
     FOREIGN = -1 /* in place of a version */
 };
 
-static int64_t read_number(struct db *db, const char *sql)
-{
-    return query_scalar(db_start(db, sql, NULL, 0));
-}
-
 static int64_t sqlite_version(struct db *db)
 {
-    if (read_number(db, "SELECT count(*) FROM sqlite_schema") == 0) {
+    if (db_number(db, "SELECT count(*) FROM sqlite_schema") == 0) {
         return 0;
     }
-    int64_t version = read_number(db, "PRAGMA user_version");
-    bool ours = read_number(db, "PRAGMA application_id") == APPLICATION_ID && version > 0;
+    int64_t version = db_number(db, "PRAGMA user_version");
+    bool ours = db_number(db, "PRAGMA application_id") == APPLICATION_ID && version > 0;
     return ours ? version : FOREIGN;
 }
 
@@ -36,11 +31,11 @@ static int64_t sqlite_version(struct db *db)
 
 static int64_t postgres_version(struct db *db)
 {
-    if (read_number(db, COUNT_TABLES) == 0) {
+    if (db_number(db, COUNT_TABLES) == 0) {
         return 0;
     }
-    bool ours = read_number(db, COUNT_TABLES " AND tablename = 'neurodx_schema'") != 0;
-    return ours ? read_number(db, "SELECT version FROM neurodx_schema") : FOREIGN;
+    bool ours = db_number(db, COUNT_TABLES " AND tablename = 'neurodx_schema'") != 0;
+    return ours ? db_number(db, "SELECT version FROM neurodx_schema") : FOREIGN;
 }
 
 enum status schema_check(int64_t *version, struct db *db, struct error *error)
@@ -54,7 +49,7 @@ enum status schema_check(int64_t *version, struct db *db, struct error *error)
                       "the database was written by a newer neurodx");
     } else if (!db_is_shared(db)) {
         return upkeep_check_pages(db, error);
-    } else if (read_number(db, "SELECT getdatabaseencoding() IN ('UTF8', 'SQL_ASCII')") == 0) {
+    } else if (db_number(db, "SELECT getdatabaseencoding() IN ('UTF8', 'SQL_ASCII')") == 0) {
         status = fail(error, STATUS_INVALID, "database_encoding", "its encoding must be UTF8");
     }
     return db_outcome(db, status, error);

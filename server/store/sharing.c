@@ -3,13 +3,12 @@
 /* A snapshot lists the writing transactions that have ended, in any database of the server. */
 int64_t sharing_mark(struct db *db)
 {
-    return query_scalar(
-        db_start(db, "SELECT hashtextextended(pg_current_snapshot()::text, 0)", NULL, 0));
+    return db_number(db, "SELECT hashtextextended(pg_current_snapshot()::text, 0)");
 }
 
 bool sharing_has_key(struct db *db)
 {
-    return query_scalar(db_start(db, "SELECT 1 FROM key_check", NULL, 0)) != 0;
+    return db_number(db, "SELECT 1 FROM key_check") != 0;
 }
 
 void sharing_set_key(struct db *db, const struct digest *key)

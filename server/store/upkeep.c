@@ -45,9 +45,8 @@ enum status upkeep_check_pages(struct db *db, struct error *error)
 
 bool upkeep_has_room(struct db *db, const char *path, size_t size)
 {
-    size_t unused = (size_t)query_scalar(db_start(
-        db, "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size", NULL,
-        0));
+    size_t unused = (size_t)db_number(
+        db, "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size");
     struct statvfs disk;
     bool is_known = statvfs(path, &disk) == 0 && disk.f_blocks > 0;
     return !is_known || disk.f_bavail * disk.f_frsize + unused >= size + LOG_BYTES;
@@ -55,14 +54,14 @@ bool upkeep_has_room(struct db *db, const char *path, size_t size)
 
 int64_t upkeep_residue(struct db *db)
 {
-    return query_scalar(db_start(db, "SELECT erased_rows FROM residue", NULL, 0));
+    return db_number(db, "SELECT erased_rows FROM residue");
 }
 
 /* Every write waits meanwhile, so it does not wait long for readers. */
 static bool truncate_log(struct db *db)
 {
     sqlite_wait_briefly(db, true);
-    bool busy = query_scalar(db_start(db, "PRAGMA wal_checkpoint(TRUNCATE)", NULL, 0)) != 0;
+    bool busy = db_number(db, "PRAGMA wal_checkpoint(TRUNCATE)") != 0;
     sqlite_wait_briefly(db, false);
     return !busy;
 }

@@ -154,7 +154,7 @@ bool visits_exist(struct db *db, int64_t cohort, const struct visit *visit)
 
 int64_t visits_bound(struct db *db)
 {
-    return query_scalar(db_start(db, "SELECT max(id) FROM visit", NULL, 0));
+    return db_number(db, "SELECT max(id) FROM visit");
 }
 
 /* A gap counts as a value here, which errs towards fitting. */
