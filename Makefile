@@ -1,3 +1,4 @@
+# docs/development.md lists the targets. Every .c file under core, api, server and tests is found.
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
@@ -58,6 +59,7 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# Files that api/embed.h compiles in, which the compiler's lists of dependencies miss.
 $(BUILD)/api/formats/mapping.o: api/formats/dialects.json
 $(BUILD)/api/formats/aliases.o: api/formats/regions.tsv
 $(BUILD)/server/embedded.o: openapi.yaml $(wildcard migrations/*.sql migrations/*/*.sql)
@@ -70,6 +72,7 @@ $(BUILD)/api/web/files.o: PROJECT_CFLAGS += -DWEB_FILES='"$(addprefix $(COMMA),$
 
 -include $(SOURCES:%.c=$(BUILD)/%.d)
 
+# docs/installation.md describes these.
 .PHONY: install uninstall package check-package check-peers check-fresh-debian
 DESTINATION = $(DESTDIR)$(PREFIX)
 
@@ -150,41 +153,21 @@ fuzz:
 	@tests/fuzz/run $(BUILD)/fuzz/fuzzer $(FUZZ_SECONDS) $(FUZZ_JOBS) $(FUZZ_TARGETS)
 
 # Each prints Markdown. OPTIONS=--help lists what it takes; docs/accuracy.md and
-# docs/performance.md give the methods.
-BENCH = /usr/bin/python3 tests/bench/$(1).py --build $(BUILD) $(OPTIONS)
-DATA_OPTION = $(if $(DATA),--data $(DATA))
-.PHONY: bench-programs check-data check-exemplars check-metrics bench-accuracy bench \
-	bench-scale bench-width bench-worklist
+# docs/performance.md give the methods. check-X runs tests/bench/check_X.py, and bench-X runs X.py.
+BENCH = /usr/bin/python3 tests/bench/$(subst -,_,$(1:bench-%=%)).py --build $(BUILD) $(OPTIONS)
+WITH_DATA := check-data check-answers check-formats bench-accuracy bench-variants
+WITHOUT_DATA := check-exemplars check-metrics bench-scale bench-worklist
+.PHONY: bench-programs $(WITH_DATA) $(WITHOUT_DATA) bench bench-width
 
 bench-programs:
 	@$(INSTALL) build bench
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all $(BENCHMARKS)
 
-check-data: bench-programs
-	@$(call BENCH,check_data) $(DATA_OPTION)
+$(WITH_DATA): bench-programs
+	@$(call BENCH,$@) $(if $(DATA),--data $(DATA))
 
-.PHONY: check-formats
-check-formats:
-	@$(INSTALL) build bench
-	@$(MAKE) $(SUBMAKE_FLAGS) --silent all
-	@$(call BENCH,check_formats) $(DATA_OPTION)
-
-.PHONY: check-answers
-check-answers: bench-programs
-	@$(call BENCH,check_answers) $(DATA_OPTION)
-
-check-metrics: bench-programs
-	@$(call BENCH,check_metrics)
-
-check-exemplars: bench-programs
-	@$(call BENCH,check_exemplars)
-
-.PHONY: bench-variants
-bench-variants: bench-programs
-	@$(call BENCH,variants) $(DATA_OPTION)
-
-bench-accuracy: bench-programs
-	@$(call BENCH,accuracy) $(DATA_OPTION)
+$(WITHOUT_DATA): bench-programs
+	@$(call BENCH,$@)
 
 bench: bench-programs
 	@$(INSTALL) bench-http
@@ -192,19 +175,14 @@ bench: bench-programs
 
 bench-width: bench-programs
 	@$(INSTALL) bench-width
-	@$(call BENCH,width)
+	@$(call BENCH,$@)
 
-bench-scale: bench-programs
-	@$(call BENCH,scale)
-
+# docs/images.md says what this shows.
 .PHONY: check-images
 check-images:
 	@$(INSTALL) build images
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent all
 	@OPENBLAS_NUM_THREADS=1 /usr/bin/python3 tests/images/check_images.py --build $(BUILD)
-
-bench-worklist: bench-programs
-	@$(call BENCH,worklist)
 
 # The manual's commands, and the HTTP tests' replies against openapi.yaml.
 PAGES ?= $(wildcard docs/for-*.md)
