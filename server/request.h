@@ -94,12 +94,12 @@ struct request {
     /* For the dispatcher. */
     step_function *step;
     step_function *next_step;
-    enum stage next_stage;
     uint64_t epoch;
     struct write write;
     struct error error;
     struct idempotency_record record;
     struct mention *mentions;
+    enum stage next_stage;
     bool streaming; /* its reply has begun */
     bool fingerprinted;
     bool audited;

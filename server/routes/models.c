@@ -26,8 +26,9 @@ enum status route_borrow_model(struct live_model **out, struct request *request,
                                struct error *error)
 {
     struct model_version model;
-    if (find_model(&model, request, version, error) != STATUS_OK) {
-        return error->status;
+    enum status status = find_model(&model, request, version, error);
+    if (status != STATUS_OK) {
+        return status;
     }
     return model.key == request->cohort.serving.key
                ? model_cache_load(out, &request->service->models, request->db, request->cohort.key,
