@@ -8,7 +8,7 @@
 
 enum {
     MAX_LABEL_NAMES_BYTES = 1 << 22,
-    MAX_REGION_NAME_BYTES = 100 /* leaves a feature's name room for its modality */
+    MAX_REGION_NAME_BYTES = 106 /* what "mri_convexity:" leaves of a feature's name */
 };
 
 /* A zeroed struct is empty. Its memory belongs to the arena that it was read with. */

@@ -84,6 +84,21 @@ static void the_subject_is_ready_to_post(void **state)
     assert_json(stored, "visits/0/sources/mri_volume/atlas", "'Rows'");
 }
 
+/* The JHU white-matter atlas has names of 102 bytes. */
+static void a_region_may_have_the_longest_name_that_fits_a_feature(void **state)
+{
+    struct daemon *daemon = *state;
+    const char *image = write_image(daemon, "labels.nii", header_for(DT_UINT8), labels);
+    const char *fits = write_file(daemon, "fits.txt", format(daemon, "1 A\n2 B%0105d\n", 0));
+    const char *too_long = write_file(daemon, "long.txt", format(daemon, "1 A\n2 B%0106d\n", 0));
+    const char *subject = neurodx(daemon, 0, "extract", "--atlas", "Rows", "--labels", image,
+                                  "--own-labels", "--names", fits);
+    assert_feature(subject, format(daemon, "mri_convexity/B%0105d", 0), 1);
+    const char *message = neurodx(daemon, 1, "extract", "--atlas", "Rows", "--labels", image,
+                                  "--own-labels", "--names", too_long);
+    assert_non_null(strstr(message, "row 2: a region's name may have at most 106 bytes"));
+}
+
 /* No stored integer is exactly 0 here, but the nearest one still means "not scanned". */
 static void scaled_integers_give_the_same_uptake(void **state)
 {
@@ -141,6 +156,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         daemon_test(the_subject_is_ready_to_post),
+        daemon_test(a_region_may_have_the_longest_name_that_fits_a_feature),
         daemon_test(scaled_integers_give_the_same_uptake),
         daemon_test(another_grid_is_refused),
         daemon_test(an_unusable_file_is_named_with_the_cause),
