@@ -23,7 +23,7 @@ static const char help[] =
     "The key of patients' pseudonyms, if there is one, goes to COPY.key.\n"
     "To restore, serve a copy of it.\n"
     "\n"
-    "  --db FILE  the database (default neurodx.db)\n"
+    "  --db FILE  the database (default NEURODX_DB, or else neurodx.db)\n"
     "  --help     show this\n";
 
 static enum status system_failure(struct error *error)
@@ -135,7 +135,8 @@ int command_backup(int argc, char **argv)
 {
     static const struct option options[] = {
         {"db", required_argument, NULL, 'd'}, {"help", no_argument, NULL, 'h'}, {0}};
-    const char *database = "neurodx.db";
+    const char *served = getenv("NEURODX_DB");
+    const char *database = served != NULL && *served != '\0' ? served : "neurodx.db";
     int option = 0;
     while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
         if (option == 'h') {

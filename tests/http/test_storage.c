@@ -318,6 +318,18 @@ static void a_backup_needs_a_database_and_a_place(void **state)
     neurodx(daemon, 0, "backup", "--db", daemon->database, copy);
 }
 
+static void a_backup_finds_the_database_as_the_daemon_does(void **state)
+{
+    struct daemon *daemon = *state;
+    const char *copy = format(daemon, "%s/copy.db", daemon->directory);
+    const char *absent = format(daemon, "%s/absent.db", daemon->directory);
+    assert_int_equal(setenv("NEURODX_DB", daemon->database, 1), 0);
+    assert_non_null(strstr(neurodx(daemon, 1, "backup", "--db", absent, copy), absent));
+    neurodx(daemon, 0, "backup", copy);
+    assert_int_equal(unsetenv("NEURODX_DB"), 0);
+    assert_int_equal(access(copy, R_OK), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -330,6 +342,7 @@ int main(void)
         sqlite_test(a_full_disk_refuses_writes_and_recovers),
         sqlite_test(a_backup_made_while_serving_restores),
         sqlite_test(a_backup_needs_a_database_and_a_place),
+        sqlite_test(a_backup_finds_the_database_as_the_daemon_does),
     };
     return sodium_init() < 0 ? 1 : cmocka_run_group_tests(tests, NULL, NULL);
 }
