@@ -329,8 +329,7 @@ static void draw_region(struct page *page, const struct report_region *region)
         bar(page, z_share(-Z_USUAL), z_share(Z_USUAL), 8, TRACK);
         bar(page, 0.498, 0.502, 8, RULE);
         dot(page, z_share(region->z), is_unusual ? CAUTION : ACCENT);
-        z_cell(page, is_unusual ? strong : body,
-               report_format(arena, "%s%.1f", region->z < 0 ? "−" : "+", fabs(region->z)));
+        z_cell(page, is_unusual ? strong : body, report_signed(arena, region->z));
     }
     note_cell(page, centile_of(arena, region->centile));
     page->top += cell(page, 0, LABEL_WIDTH + 20, body, region->title) + ROW_GAP;

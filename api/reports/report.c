@@ -35,6 +35,14 @@ const char *report_percent(struct arena *arena, double percent)
     return report_format(arena, "%.0f%%", percent);
 }
 
+const char *report_signed(struct arena *arena, double value)
+{
+    if (fabs(value) < 0.05) {
+        return "0.0";
+    }
+    return report_format(arena, "%s%.1f", value < 0 ? "−" : "+", fabs(value));
+}
+
 static const char *text_at(json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));

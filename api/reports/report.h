@@ -91,6 +91,9 @@ MUST_USE enum status report_compose(struct report *out, struct arena *arena,
 /* A whole percentage that never claims certainty: "<1%", "46%" or ">99%". */
 const char *report_percent(struct arena *arena, double percent);
 
+/* To one decimal: "−1.8", "+0.2", or "0.0", which has no sign. */
+const char *report_signed(struct arena *arena, double value);
+
 /* Formats into `arena`. If memory runs out, which the arena remembers, it gives "". */
 const char *report_format(struct arena *arena, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -8,6 +8,7 @@
 #include "api/prediction.h"
 #include "api/problem.h"
 #include "api/render.h"
+#include "api/reports/report.h"
 #include "api/warnings.h"
 
 static struct model_summary make_summary(struct arena *arena)
@@ -169,6 +170,16 @@ static void a_problem_has_its_place_and_valid_text(void **state)
     }
 }
 
+static void a_report_gives_zero_no_sign(void **state)
+{
+    (void)state;
+    struct arena arena = {0};
+    assert_string_equal(report_signed(&arena, -0.04), "0.0");
+    assert_string_equal(report_signed(&arena, -0.06), "−0.1");
+    assert_string_equal(report_signed(&arena, 1.84), "+1.8");
+    arena_free(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -179,6 +190,7 @@ int main(void)
         cmocka_unit_test(a_request_that_matches_nothing_is_refused_by_name),
         cmocka_unit_test(a_figure_that_a_model_lacks_is_null),
         cmocka_unit_test(a_problem_has_its_place_and_valid_text),
+        cmocka_unit_test(a_report_gives_zero_no_sign),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
