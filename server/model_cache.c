@@ -82,7 +82,7 @@ void model_cache_settle(struct model_cache *cache, struct live_model *live, bool
     if (*link != NULL) {
         *link = live->next_arrival;
     }
-    if (serves) {
+    if (serves && !live->is_evicted) {
         size_t slot = choose_slot(cache, live->cohort);
         replaced = cache->models[slot];
         cache->models[slot] = live;
@@ -143,6 +143,9 @@ void model_cache_evict(struct model_cache *cache, int64_t cohort)
             cache->models[i] = NULL;
             cache->last_use[i] = 0;
         }
+    }
+    for (struct live_model *live = cache->arrivals; live != NULL; live = live->next_arrival) {
+        live->is_evicted |= cohort == 0 || live->cohort == cohort;
     }
     pthread_mutex_unlock(&cache->lock);
 }

@@ -19,6 +19,7 @@ struct live_model {
     int64_t key;
     atomic_size_t references;
     struct live_model *next_arrival;
+    bool is_evicted; /* while it was arriving */
 };
 
 struct model_cache {
