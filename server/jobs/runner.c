@@ -189,9 +189,10 @@ static enum status run_next(struct service *service, const struct job_kind *kind
             store_failure(&run, &failure);
         }
         leases_drop(&service->leases, &lease);
+        const char *outcome = succeeded ? "ok" : failure.code;
         log_line("%s job %" PRId64 " ended after %.2f s: %s", kind->name, run.job.id,
                  (double)(clock_now() - run.job.started_at) / SECOND,
-                 succeeded ? "ok" : failure.code);
+                 !succeeded && service->stopping ? "interrupted" : outcome);
         events_notify(&service->events);
     }
     arena_free(&run.arena);
