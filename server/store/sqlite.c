@@ -79,10 +79,11 @@ static void open_file(struct db *db, const char *path)
     if (check(db, code)) {
         check(db, sqlite3_busy_timeout(handle, BUSY_MILLISECONDS));
     }
-    /* Temporary data stays in memory, so that no patient's data spills outside the database. */
+    /* Temporary data stays in memory, so that no patient's data spills outside the database.
+     * Writes wait during a checkpoint, so each has half the usual pages. */
     db_script(db, "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;"
                   "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
-                  "PRAGMA journal_size_limit = 67108864");
+                  "PRAGMA journal_size_limit = 67108864; PRAGMA wal_autocheckpoint = 500");
     if (!db->writable) {
         /* Each thread has a reader, whose cache any write voids. The system's serves them all. */
         db_script(db, "PRAGMA cache_size = -256");

@@ -12,7 +12,7 @@ enum {
     /* A byte of SQLite's header, which is 2 in a database that has a write-ahead log. */
     WRITE_VERSION_AT = 18,
     WRITE_VERSION_LOGGED = 2,
-    LOG_BYTES = 8 << 20 /* twice the size at which the log is checkpointed */
+    LOG_BYTES = 8 << 20 /* well over the size at which the log is checkpointed */
 };
 
 enum status upkeep_check_log(const char *path, struct error *error)
