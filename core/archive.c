@@ -72,6 +72,25 @@ void archive_bytes(struct archive *archive, const char *name, void *bytes, size_
     }
 }
 
+void archive_count(struct archive *archive, const char *name, size_t *count, size_t most)
+{
+    archive_bytes(archive, name, count, sizeof *count);
+    if (*count > most) {
+        *count = 0;
+        archive->status = STATUS_DAMAGED;
+    }
+}
+
+/* A count that the rest of the input cannot hold is damage, and is given no memory. */
+static bool may_hold(struct archive *archive, size_t count, size_t size)
+{
+    if (archive->status == STATUS_OK && archive->arena != NULL &&
+        count > (archive->size - archive->position) / size) {
+        archive->status = STATUS_DAMAGED;
+    }
+    return archive->status == STATUS_OK;
+}
+
 bool archive_room(struct archive *archive, void *address, size_t count, size_t size)
 {
     if (archive->status == STATUS_OK && archive->arena != NULL) {
@@ -87,7 +106,7 @@ bool archive_room(struct archive *archive, void *address, size_t count, size_t s
 void archive_array(struct archive *archive, const char *name, void *address, size_t count,
                    size_t size)
 {
-    if (archive_room(archive, address, count, size)) {
+    if (may_hold(archive, count, size) && archive_room(archive, address, count, size)) {
         void *items = NULL;
         memcpy(&items, address, sizeof items);
         archive_bytes(archive, name, items, count * size);
@@ -102,6 +121,9 @@ void archive_names(struct archive *archive, const char *name, struct names *name
         size += strlen(names->items[i]) + 1;
     }
     ARCHIVE_VALUE(archive, "names.size", size);
+    if (!may_hold(archive, size, 1)) {
+        return;
+    }
     char *text = malloc(size + 1);
     if (text == NULL) {
         archive->status = STATUS_NO_MEMORY;

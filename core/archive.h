@@ -3,7 +3,8 @@
  * changes nothing, so other threads may use the struct meanwhile.
  *
  * An array is its name with a NUL, its length in bytes (64 bits), its bytes, and a 16-byte BLAKE2b
- * digest of all three. Numbers are little-endian; sizes are 64 bits and reals are IEEE 754. */
+ * digest of all three. Numbers are little-endian; sizes are 64 bits and reals are IEEE 754. The
+ * digests find damage, not forgery: the values in an array that matches its digest are trusted. */
 #ifndef CORE_ARCHIVE_H
 #define CORE_ARCHIVE_H
 
@@ -22,6 +23,9 @@ struct archive {
 
 /* Bytes at a fixed address. */
 void archive_bytes(struct archive *archive, const char *name, void *bytes, size_t size);
+
+/* A count that will index an array of fixed size. Above `most` it is damage. */
+void archive_count(struct archive *archive, const char *name, size_t *count, size_t most);
 
 /* When reading, points the pointer at `address` to `count` zeroed items. False after a failure. */
 bool archive_room(struct archive *archive, void *address, size_t count, size_t size);

@@ -170,7 +170,7 @@ void hypergraph_archive(struct archive *archive, struct hypergraph *graph)
     ARCHIVE_VALUE(archive, "graph.layers", graph->layers);
     ARCHIVE_VALUE(archive, "graph.classes", graph->classes);
     ARCHIVE_VALUE(archive, "graph.scores", graph->scores);
-    ARCHIVE_VALUE(archive, "graph.views", graph->views);
+    archive_count(archive, "graph.views", &graph->views, MAX_VIEWS);
     ARCHIVE_VALUE(archive, "graph.view_start", graph->view_start);
     ARCHIVE_VALUE(archive, "graph.view_scale", graph->view_scale);
     ARCHIVE_VALUE(archive, "graph.merit", graph->merit);

@@ -218,7 +218,7 @@ void metric_archive(struct archive *archive, struct metric *metric)
     ARCHIVE_VALUE(archive, "metric.scores", metric->scores);
     ARCHIVE_VALUE(archive, "metric.modalities", metric->modalities);
     ARCHIVE_VALUE(archive, "metric.modality_start", metric->modality_start);
-    ARCHIVE_VALUE(archive, "metric.set_count", metric->set_count);
+    archive_count(archive, "metric.set_count", &metric->set_count, MAX_TARGETS);
     if (!ARCHIVE_ROOM(archive, metric->sets, metric->set_count)) {
         return;
     }

@@ -368,7 +368,7 @@ void screen_apply(struct findings *out, const struct screen *screen, double *val
 
 void screen_archive(struct archive *archive, struct screen *screen)
 {
-    ARCHIVE_VALUE(archive, "screen.modalities", screen->modalities);
+    archive_count(archive, "screen.modalities", &screen->modalities, MAX_MODALITIES);
     ARCHIVE_VALUE(archive, "screen.modality_start", screen->modality_start);
     ARCHIVE_VALUE(archive, "screen.scatter_limit", screen->scatter_limit);
     ARCHIVE_VALUE(archive, "screen.never_blank", screen->never_blank);
