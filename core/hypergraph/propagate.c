@@ -122,23 +122,22 @@ static void start_equations(struct system *system, const struct hypergraph *grap
     }
 }
 
-/* Writes the sum over a row's links of `factors` times their vertices' values. */
-static INLINED void weigh_links(quad *out, const struct row *row, const double *factors,
-                                const double *values, size_t width)
+/* Adds `factors` times the values of four linked vertices. */
+static INLINED void weigh_four(quad *sum, const double *factors, const uint32_t *four,
+                               const struct hypergraph *graph, const struct problem *problem)
 {
-    const uint32_t *vertex = links_of(row).vertex;
-    quad sum = {0};
-    for (size_t slot = 0; slot < row->room; slot += QUAD_LANES) {
-        sum += (factors[slot] * QUAD_AT(values + vertex[slot] * width) +
-                factors[slot + 1] * QUAD_AT(values + vertex[slot + 1] * width)) +
-               (factors[slot + 2] * QUAD_AT(values + vertex[slot + 2] * width) +
-                factors[slot + 3] * QUAD_AT(values + vertex[slot + 3] * width));
-    }
-    *out = sum;
+    const double *values = graph->solution + problem->first;
+    size_t width = graph->classes + graph->scores;
+    *sum += (factors[0] * QUAD_AT(values + four[0] * width) +
+             factors[1] * QUAD_AT(values + four[1] * width)) +
+            (factors[2] * QUAD_AT(values + four[2] * width) +
+             factors[3] * QUAD_AT(values + four[3] * width));
 }
 
-/* Writes the entries of u at a row's links, and returns the rest of its term. */
-static INLINED struct term describe_term(double *entries, const struct hypergraph *graph,
+/* Writes the entries of u at a row's links, adds the linked values to `sum` by those weights, and
+ * returns the rest of the row's term. */
+static INLINED struct term describe_term(double *restrict entries, quad *restrict sum,
+                                         const struct hypergraph *graph,
                                          const struct problem *problem, size_t index)
 {
     const struct row *row = &graph->rows[index];
@@ -151,6 +150,7 @@ static INLINED struct term describe_term(double *entries, const struct hypergrap
         for (size_t slot = 0; slot < room; slot += QUAD_LANES) {
             *(quad *)(entries + slot) =
                 -(QUAD_AT(links.affinity + slot) + QUAD_AT(links.tilt + slot));
+            weigh_four(sum, entries + slot, links.vertex + slot, graph, problem);
         }
         return term;
     }
@@ -158,9 +158,11 @@ static INLINED struct term describe_term(double *entries, const struct hypergrap
     size_t layers = graph->layers;
     for (size_t slot = 0; slot < room; slot += QUAD_LANES) {
         const uint32_t *four = links.vertex + slot;
-        *(quad *)(entries + slot) = QUAD_AT(links.member + slot) *
-                                    (quad){scales[four[0] * layers], scales[four[1] * layers],
-                                           scales[four[2] * layers], scales[four[3] * layers]};
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < QUAD_LANES; lane++) {
+            entries[slot + lane] = links.member[slot + lane] * scales[four[lane] * layers];
+        }
+        weigh_four(sum, entries + slot, four, graph, problem);
     }
     term.entry = graph->degree_scales[index];
     term.weight /= -(double)row->members;
@@ -178,10 +180,10 @@ static INLINED void add_row(struct system *system, const struct hypergraph *grap
     size_t width = graph->classes + graph->scores;
     double half = 0.5 * problem->smoothness * row_weight(graph, index);
     double entries[MAX_LINKS + QUAD_LANES];
-    struct term term = describe_term(entries, graph, problem, index);
+    quad sum = {0};
+    struct term term = describe_term(entries, &sum, graph, problem, index);
     quad own = QUAD_AT(values + row_vertex(graph, index) * width);
-    quad sum;
-    weigh_links(&sum, &row, entries, values, width);
+
     sum = term.weight * (sum + term.entry * own);
     uint16_t unknown[MAX_LINKS + 2];
     for (uint16_t slot = row.fixed; slot < row.count; slot++) {
@@ -204,8 +206,10 @@ static INLINED void add_row(struct system *system, const struct hypergraph *grap
     system->terms[system->term_count++] = term;
     system->part_count += term.parts;
     if (term.equation != 0) {
-        quad mean;
-        weigh_links(&mean, &row, links.affinity, values, width);
+        quad mean = {0};
+        for (size_t slot = 0; slot < row.room; slot += QUAD_LANES) {
+            weigh_four(&mean, links.affinity + slot, links.vertex + slot, graph, problem);
+        }
         double springs = row.count > 0 ? half : 0.0; /* a row of S sums to 1 */
         struct equation *equation = &system->equations[term.equation];
         equation->residual += springs * (mean - own) - term.entry * sum;
