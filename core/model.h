@@ -57,7 +57,7 @@ struct model_summary {
     double age_high;
     size_t reference; /* the class behind the norms, or NO_INDEX if they describe everyone */
     uint32_t unskilled[ENGINE_COUNT]; /* as in a prediction from every feature */
-    bool converged; /* false if the stored hypergraph was frozen at its sweep limit */
+    bool converged; /* false if the stored hypergraph or MBK's message passing met its limit */
     size_t energy_count;
     const double
         *energy; /* the hypergraph's objective per vertex, after each of its first sweeps */

@@ -8,7 +8,7 @@
 
 struct crew {
     size_t threads; /* 0 is one */
-    /* Called after each task, one call at a time; false cancels the rest. May be NULL. */
+    /* Called after each task and at each check, one at a time; false cancels. May be NULL. */
     bool (*progress)(void *context, double done);
     void *context;
     double done;           /* the share of the whole work behind us */

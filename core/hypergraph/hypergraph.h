@@ -88,9 +88,9 @@ struct hypergraph {
     struct column newcomer_column; /* in an overlay, that of the last vertex */
     uint32_t *degrees;             /* per row: the layer's hyperedges that hold the row's vertex */
     double *degree_scales;         /* 1 / sqrt(degree) */
-    double *solution;              /* F and C as solved, a row per vertex */
-    double *state; /* the same with F renormalised and C clamped: what the costs see */
-    /* Both end in a spare quad, since they are read four numbers at a time. */
+    /* These two end in a spare quad, since they are read four numbers at a time. */
+    double *solution; /* F and C as solved, a row per vertex */
+    double *state;    /* the same with F renormalised and C clamped: what the costs see */
     _Atomic(struct overlay *) *idle; /* slots for overlays that await a newcomer */
     bool converged;
     size_t sweeps;

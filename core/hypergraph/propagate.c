@@ -183,7 +183,6 @@ static INLINED void add_row(struct system *system, const struct hypergraph *grap
     quad sum = {0};
     struct term term = describe_term(entries, &sum, graph, problem, index);
     quad own = QUAD_AT(values + row_vertex(graph, index) * width);
-
     sum = term.weight * (sum + term.entry * own);
     uint16_t unknown[MAX_LINKS + 2];
     for (uint16_t slot = row.fixed; slot < row.count; slot++) {

@@ -172,7 +172,7 @@ MUST_USE bool hypergraph_complete(struct hypergraph *graph, struct arena *arena)
 /* newcomer.c: starts `sweeper` on `overlay`, which becomes `stored` with room for a vertex. */
 MUST_USE bool sweeper_open_overlay(struct sweeper *sweeper, struct hypergraph *overlay,
                                    const struct hypergraph *stored, bool hold_stored);
-/* Puts that vertex at `point`, with the prior for its state. */
+/* Puts that vertex at `point` and links it. The overlay must hold no earlier newcomer. */
 MUST_USE bool sweeper_add_newcomer(struct sweeper *sweeper, const double *point);
 
 #endif

@@ -7,7 +7,7 @@
 _Static_assert(sizeof(struct kernel) == 24, "kernels are stored as they lie in memory");
 
 enum {
-    POOLED_RUN = 32
+    POOLED_RUN = 32 /* biomarkers whose opinions are fetched together */
 };
 
 /* What a kernel holds until all are built and can be laid end to end. */

@@ -25,11 +25,10 @@ struct node {
 
 struct forest {
     size_t width;
-    size_t blank; /* the row of zeros, after the visits' and before those of each tree's large
-                     leaves */
+    size_t blank; /* the row of zeros, after the visits' rows and before the large leaves' */
     uint32_t first_node[TREES + 1];
-    uint32_t
-        large_leaves[TREES + 1]; /* in the trees before each: add it to a row beyond the blank */
+    /* How many the trees before each have. A leaf's row beyond the blank is offset by this. */
+    uint32_t large_leaves[TREES + 1];
     struct node *nodes;
     float *sums; /* per row: a weight, then the weighted targets */
 };

@@ -111,8 +111,8 @@ static void centre_features(struct lesson *lesson, double *centre, struct matrix
 
 /* Puts one set's answers in their places in a projection. The forest's class shares become log odds
  * against the mean, which add better to the other maps' answers. */
-static void spread(double *projection, const struct metric *metric, const struct map_set *set,
-                   const double *answers)
+static void place_answers(double *projection, const struct metric *metric,
+                          const struct map_set *set, const double *answers)
 {
     size_t width = metric->classes + metric->scores;
     size_t classes = set->targets[0] < metric->classes ? metric->classes : 0;
@@ -135,7 +135,7 @@ static void project_set(double *out, const struct metric *metric, const struct m
     }
     double answers[MAX_ANSWERS];
     maps_apply(answers, set, metric, spare);
-    spread(out, metric, set, answers);
+    place_answers(out, metric, set, answers);
 }
 
 /* The rows that know `target`. If they are too many, those of evenly spaced people. */
@@ -180,7 +180,7 @@ static enum status fit_set(struct map_set *set, const struct metric *metric, str
     enum status status = maps_fit(set, held_out, arena, &lesson, error);
     for (size_t row = 0, taught = 0; row < targets->count && status == STATUS_OK; row++) {
         if (taught < count && rows[taught] == row) {
-            spread(matrix_row(placed, row), metric, set, matrix_row(held_out, taught++));
+            place_answers(matrix_row(placed, row), metric, set, matrix_row(held_out, taught++));
         } else {
             project_set(matrix_row(placed, row), metric, set, matrix_row(features, row), spare);
         }

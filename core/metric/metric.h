@@ -26,7 +26,7 @@ struct map_set {
     struct matrix relevant;
     struct matrix separate; /* the modalities' own maps, side by side */
     struct landmarks landmarks;
-    struct radial radials[RADIALS]; /* MAP_MODAL's and the next */
+    struct radial radials[RADIALS]; /* MAP_MODAL's, then MAP_LOCAL's */
     struct forest forest;
 };
 

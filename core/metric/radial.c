@@ -46,8 +46,8 @@ bool landmarks_choose(struct landmarks *out, struct arena *arena, const struct l
     return out->tiles != NULL;
 }
 
-/* exp(-distance), from the 256th power of a short series. Its error is under 1e-12, and unlike
- * expf() it is done for several landmarks at once. */
+/* exp(-distance), from the 256th power of a short series. Its absolute error is under 1e-12, and
+ * unlike expf() it is done for several landmarks at once. An overflow gives 0. */
 static INLINED double decay(float distance)
 {
     double step = distance / 256.0;

@@ -16,7 +16,7 @@ enum {
 };
 
 enum {
-    SEARCHED_RUN = 256
+    SEARCHED_RUN = 256 /* rows that are ruled out together */
 };
 
 struct span {

@@ -38,9 +38,9 @@ struct stage {
 
 struct pattern_fit {
     struct arena arena;
+    /* A pattern with the complete one's features borrows its maps, and must not outlive it. */
     struct metric metric;
-    struct matrix
-        placed; /* in the complete pattern: where the maps put the rows that taught them */
+    struct matrix placed;    /* in the complete pattern: the maps' held-out places for their rows */
     struct hypergraph graph; /* without vertices if fewer than two people have the pattern */
 };
 
@@ -121,13 +121,14 @@ uint32_t pattern_unskilled(const struct pattern *pattern, const struct targets *
 void pattern_modality_weights(double *weights, const struct pattern *pattern, size_t fit,
                               const struct dataset *dataset);
 
-/* cache.c. `acquire` fits the pattern if need be; pair it with `release`. */
+/* cache.c */
 struct pattern_cache *cache_new(struct arena *arena);
 void cache_free(struct pattern_cache *cache);
 bool features_equal(const struct outline *first, const struct outline *second);
 bool outlines_equal(const struct outline *first, const struct outline *second);
 
-/* NULL if it has yet to be fitted. Give it back with cache_release(). */
+/* Finding gives NULL if the pattern has yet to be fitted, and acquiring fits it. Give either back
+ * with cache_release(). */
 struct pattern *cache_find(const struct model *model, const struct outline *outline);
 MUST_USE enum status cache_acquire(struct pattern **out, const struct model *model,
                                    const struct outline *outline, struct error *error);
