@@ -1436,7 +1436,8 @@ components:
           maxItems: 32
           items: {$ref: '#/components/schemas/Name'}
         reference_class:
-          {type: [string, 'null'], description: 'Null means NC, CN or control, if there is one.'}
+          type: [string, 'null']
+          description: Null means NC, CN, NL, HC, control or normal, if there is one.
         level: {type: [number, 'null'], minimum: 0.5, maximum: 0.99, default: 0.9}
         prevalence:
           $ref: '#/components/schemas/Numbers'

@@ -1,7 +1,5 @@
 #include "core/method.h"
 
-#include <strings.h>
-
 #include "core/hypergraph/hypergraph.h"
 
 const char *const engine_names[ENGINE_COUNT] = {"fused", "hypergraph", "mbk", "linear"};
@@ -42,15 +40,13 @@ enum status method_prepare(struct conversion *out, struct table *cohort,
 
 size_t method_find_reference(const struct names *classes, const char *chosen)
 {
-    static const char *const healthy[] = {"NC", "CN", "control"};
+
     if (chosen != NULL) {
         return names_find(classes, chosen);
     }
-    for (size_t i = 0; i < sizeof healthy / sizeof *healthy; i++) {
-        for (size_t label = 0; label < classes->count; label++) {
-            if (strcasecmp(classes->items[label], healthy[i]) == 0) {
-                return label;
-            }
+    for (size_t label = 0; label < classes->count; label++) {
+        if (disease_stage_of(classes->items[label]) == DISEASE_NONE) {
+            return label;
         }
     }
     return NO_INDEX;

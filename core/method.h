@@ -82,7 +82,7 @@ struct method {
     struct conversion_rule conversion;
     enum covariate_use covariates;
     bool without_harmonising;    /* leave sites and tools' versions as they are */
-    const char *reference_class; /* borrowed for the fit; NULL is NC, CN or control */
+    const char *reference_class; /* borrowed for the fit; NULL is the one named as healthy */
 };
 
 MUST_USE enum status method_check(const struct method *method, struct error *error);

@@ -15,6 +15,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "core/numeric.h"
 #include "core/random.h"
 #include "core/simulate_atlas.h"
 
@@ -114,11 +115,6 @@ struct person {
 static double round_to(double value, double steps_in_one)
 {
     return round(value * steps_in_one) / steps_in_one;
-}
-
-static double clamp(double value, double low, double high)
-{
-    return fmin(fmax(value, low), high);
 }
 
 static double normal(struct random *random, double mean, double deviation)

@@ -35,7 +35,7 @@ const struct setting evaluation_settings[] = {
     {"level", SETTING_NUMBER, AT(question.level), "X",
      "of plausible sets and intervals (default 0.9)", 0.5, 0.99},
     {"reference_class", SETTING_TEXT, AT(method.reference_class), "C",
-     "the healthy class (default NC, CN or control)", 0, 0},
+     "the healthy class (default NC, CN, NL, HC, control or normal)", 0, 0},
     {"adas_cog_max", SETTING_WHOLE, AT(adas_cog_maximum), "N", "85 (default) or 70",
      ADAS_COG_11_MAXIMUM, ADAS_COG_13_MAXIMUM},
     {0},

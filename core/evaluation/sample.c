@@ -9,11 +9,6 @@
 #include "core/model.h"
 #include "core/model/dataset.h"
 
-static int compare_names(const void *first, const void *second)
-{
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
-}
-
 /* A failure stays on the arena. */
 static struct names sorted_names(struct arena *arena, const struct names *names)
 {
@@ -21,10 +16,7 @@ static struct names sorted_names(struct arena *arena, const struct names *names)
     const char **items =
         names->count == 0 ? NULL : arena_copy(arena, names->items, names->count, sizeof *items);
     if (items != NULL) {
-        qsort(items, names->count, sizeof *items, compare_names);
-        for (size_t i = 0; i < names->count; i++) {
-            (void)names_add(&sorted, arena, items[i]);
-        }
+        names_add_sorted(&sorted, arena, items, names->count);
     }
     return sorted;
 }

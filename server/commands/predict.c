@@ -31,7 +31,7 @@ static const char help[] =
     "                       together, so each answer depends on the others\n"
     "  --explain            add the regions that moved each answer, norms and similar subjects\n"
     "  --csv                print one table for a spreadsheet, with the inputs and the answers\n"
-    "  --reference-class C  the healthy class (default NC, CN or control)\n"
+    "  --reference-class C  the healthy class (default NC, CN, NL, HC, control or normal)\n"
     "  --adas-cog-max N     85 (default) or 70\n"
     "  --help               show this\n";
 

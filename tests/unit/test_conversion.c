@@ -111,6 +111,23 @@ static void plain_mci_beside_both_subtypes_is_no_class(void **state)
     table_free(&cohort);
 }
 
+static void each_name_for_health_is_the_default_reference(void **state)
+{
+    (void)state;
+    static const char *const healthy[] = {"NC", "cn", "NL", "HC", "Control", "Normal"};
+    for (size_t i = 0; i < sizeof healthy / sizeof *healthy; i++) {
+        struct arena arena = {0};
+        struct names classes = {0};
+        (void)names_add(&classes, &arena, "AD");
+        (void)names_add(&classes, &arena, "MCI-NC");
+        assert_int_equal(method_find_reference(&classes, NULL), NO_INDEX);
+        (void)names_add(&classes, &arena, healthy[i]);
+        assert_int_equal(method_find_reference(&classes, NULL), 2);
+        assert_int_equal(method_find_reference(&classes, "AD"), 0);
+        arena_free(&arena);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -120,6 +137,7 @@ int main(void)
         cmocka_unit_test(dates_come_before_names),
         cmocka_unit_test(the_horizon_is_a_setting),
         cmocka_unit_test(a_given_label_is_kept),
+        cmocka_unit_test(each_name_for_health_is_the_default_reference),
         cmocka_unit_test(too_little_follow_up_converts_no_one),
         cmocka_unit_test(plain_mci_beside_both_subtypes_is_no_class),
     };
