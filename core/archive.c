@@ -11,9 +11,12 @@ enum {
     DIGEST_BYTES = 16
 };
 
-static void digest(unsigned char *out, const unsigned char *bytes, size_t size)
+/* Of the `size` bytes at `position`, and of the digest that ends the array before them. */
+static void digest(unsigned char *out, const unsigned char *bytes, size_t position, size_t size)
 {
-    (void)crypto_generichash(out, DIGEST_BYTES, bytes, size, NULL, 0);
+    size_t chained = position == 0 ? 0 : DIGEST_BYTES;
+    (void)crypto_generichash(out, DIGEST_BYTES, bytes + position - chained, chained + size, NULL,
+                             0);
 }
 
 static void write_array(struct archive *archive, const char *name, const void *bytes, size_t size)
@@ -36,7 +39,7 @@ static void write_array(struct archive *archive, const char *name, const void *b
     if (size > 0) {
         memcpy(start + name_size + sizeof size, bytes, size);
     }
-    digest(start + body, start, body);
+    digest(start + body, archive->output, archive->position, body);
     archive->position = end;
 }
 
@@ -51,7 +54,7 @@ static void read_array(struct archive *archive, const char *name, void *bytes, s
         return;
     }
     unsigned char expected[DIGEST_BYTES];
-    digest(expected, start, body);
+    digest(expected, archive->input, archive->position, body);
     if (memcmp(start + body, expected, DIGEST_BYTES) != 0) {
         archive->status = STATUS_DAMAGED;
         return;

@@ -3,8 +3,9 @@
  * changes nothing, so other threads may use the struct meanwhile.
  *
  * An array is its name with a NUL, its length in bytes (64 bits), its bytes, and a 16-byte BLAKE2b
- * digest of all three. Numbers are little-endian; sizes are 64 bits and reals are IEEE 754. The
- * digests find damage, not forgery: the values in an array that matches its digest are trusted. */
+ * digest of all three and of the digest before. So an array is good only in its own place in its
+ * own model. The digests find damage, not forgery: values that match them are trusted. Numbers are
+ * little-endian; sizes are 64 bits and reals are IEEE 754. */
 #ifndef CORE_ARCHIVE_H
 #define CORE_ARCHIVE_H
 

@@ -146,6 +146,11 @@ static void rows_archive(struct archive *archive, struct hypergraph *graph)
     ARCHIVE_VALUE(archive, "graph.link_count", stored.total);
     ARCHIVE_ARRAY(archive, "graph.links", stored.links, stored.total);
     archive->arena = lasting;
+    for (size_t i = 0; archive->status == STATUS_OK && i < stored.total; i++) {
+        if ((stored.links[i] & ~STORED_MEMBER) >= graph->count) {
+            archive->status = STATUS_DAMAGED;
+        }
+    }
     if (lasting != NULL && archive->status == STATUS_OK && !unpack_rows(graph, lasting, &stored)) {
         archive->status = STATUS_NO_MEMORY;
     }
