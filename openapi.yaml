@@ -970,7 +970,8 @@ components:
       in: header
       description: >
         The same request with the same key gets the first 2xx reply again and has no second
-        effect. Another request with that key is 422. Keys are kept for 7 days.
+        effect. Another request with that key is 422. A retry whose reply went with an erasure is
+        409. Keys are kept for 7 days.
       schema: {type: string, minLength: 1, maxLength: 255}
     limit:
       {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}

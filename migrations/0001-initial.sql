@@ -303,9 +303,17 @@ CREATE TABLE idempotency (
     status INTEGER NOT NULL,
     location TEXT,
     job INTEGER,
-    reply TEXT NOT NULL
+    reply BLOB NOT NULL -- a nonce, then the text in a secretbox whose key is the request's digest
 ) STRICT;
 CREATE INDEX idempotency_by_age ON idempotency (created_at);
+
+-- All that an erasure leaves of a record, so that a late retry does not undo the erasure.
+CREATE TABLE spent_request (
+    fingerprint BLOB PRIMARY KEY,
+    cohort INTEGER NOT NULL REFERENCES cohort ON DELETE CASCADE,
+    created_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX spent_request_by_age ON spent_request (created_at);
 
 -- Whom a record is about, so that it is erased with them.
 CREATE TABLE mention (

@@ -6,6 +6,9 @@ enum {
     MAX_KEY_BYTES = 255
 };
 
+/* Told from a client's key by its address. */
+static const char implied_key[] = "implied";
+
 static struct digest extend_text(struct digest digest, const char *text)
 {
     return digest_extend(digest, text, text == NULL ? 0 : strlen(text));
@@ -23,16 +26,16 @@ static enum status take_fingerprint(struct request *request, struct error *error
         digest = extend_text(extend_text(digest, request->query[i].name), request->query[i].value);
     }
     request->record.key = digest_of(request->idempotency_key, length);
-    request->record.fingerprint = digest;
+    request->record.request = extend_text(digest, request->idempotency_key);
     request->fingerprinted = true;
     return STATUS_OK;
 }
 
 void replay_imply_key(struct request *request, const char *outcome)
 {
-    request->idempotency_key = "implied";
+    request->idempotency_key = implied_key;
     (void)take_fingerprint(request, &(struct error){0});
-    request->record.key = extend_text(request->record.fingerprint, outcome);
+    request->record.key = extend_text(request->record.request, outcome);
 }
 
 enum status replay_look_up(struct request *request, struct error *error)
@@ -40,15 +43,21 @@ enum status replay_look_up(struct request *request, struct error *error)
     if (request->idempotency_key == NULL) {
         return STATUS_OK;
     }
-    enum status status = request->fingerprinted ? STATUS_OK : take_fingerprint(request, error);
-    struct idempotency_record found;
-    if (status != STATUS_OK ||
-        !idempotency_find(&found, request->db, &request->arena, &request->record.key)) {
-        return status;
+    if (!request->fingerprinted && take_fingerprint(request, error) != STATUS_OK) {
+        return error->status;
     }
-    if (memcmp(&found.fingerprint, &request->record.fingerprint, sizeof found.fingerprint) != 0) {
+    struct idempotency_record found = request->record;
+    enum idempotency_use use = idempotency_find(&found, request->db, &request->arena);
+    if (use == KEY_TAKEN) {
         return fail(error, STATUS_INVALID, "idempotency_key_reused",
                     "this Idempotency-Key was used for another request");
+    }
+    if (use == KEY_SPENT && request->idempotency_key != implied_key) {
+        return fail(error, STATUS_CONFLICT, "reply_erased",
+                    "this request was carried out before; its reply went with an erasure");
+    }
+    if (use != KEY_ANSWERED) {
+        return STATUS_OK;
     }
     /* While a request waits for its job, the record is the job's 202; the result replaces it. */
     if (request->awaited_job != 0 && found.job != 0) {
@@ -70,5 +79,5 @@ void replay_record(struct request *request)
     record->location = request->reply.location;
     record->job = request->reply.job;
     record->reply = request->reply.body;
-    idempotency_save(request->db, request->cohort.key, record, request->mentions);
+    idempotency_save(request->db, &request->arena, request->cohort.key, record, request->mentions);
 }

@@ -4,8 +4,9 @@
 
 #include "server/request.h"
 
-/* Sets the reply if the request's key has a record, and fails if that is of another request.
- * Called before every step, so that of two copies in flight only the first to write takes effect.
+/* Sets the reply if the request's key has a record, and fails if that is of another request, or
+ * has been erased. Called before every step, so that of two copies in flight only the first to
+ * write takes effect.
  */
 MUST_USE enum status replay_look_up(struct request *request, struct error *error);
 

@@ -1,4 +1,7 @@
-/* The replies to requests that came with an Idempotency-Key. */
+/* The replies to requests that came with an Idempotency-Key.
+ *
+ * A reply may quote rows that were skipped and the names of their files, about people whom no
+ * erasure could find. So it is stored sealed, and only the same request can open it. */
 #ifndef SERVER_STORE_IDEMPOTENCY_H
 #define SERVER_STORE_IDEMPOTENCY_H
 
@@ -17,21 +20,30 @@ struct mention {
 
 struct idempotency_record {
     struct digest key;
-    struct digest fingerprint; /* of the request */
+    struct digest request; /* of all that was sent, the key too; never stored */
     unsigned status;
     const char *location;
     int64_t job;
     const char *reply;
 };
 
-bool idempotency_find(struct idempotency_record *out, struct db *db, struct arena *arena,
-                      const struct digest *key);
+enum idempotency_use {
+    KEY_UNUSED,
+    KEY_ANSWERED,
+    KEY_TAKEN, /* by another request */
+    KEY_SPENT  /* this request was carried out, but its record has been erased */
+};
+
+/* Looks for the record's key and request. With KEY_ANSWERED it fills in the rest. */
+enum idempotency_use idempotency_find(struct idempotency_record *record, struct db *db,
+                                      struct arena *arena);
 
 /* Replaces any record with the same key, and prunes those that have expired. */
-void idempotency_save(struct db *db, int64_t cohort, const struct idempotency_record *record,
-                      const struct mention *mentions);
+void idempotency_save(struct db *db, struct arena *arena, int64_t cohort,
+                      const struct idempotency_record *record, const struct mention *mentions);
 
-/* Removes the records about a person and their predictions, or about one prediction. */
+/* Removes the records about a person and their predictions, or about one prediction. Their
+ * requests become spent. */
 void idempotency_erase(struct db *db, const struct mention *mention);
 
 #endif

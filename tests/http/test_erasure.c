@@ -17,7 +17,9 @@ static void erasing_an_enrolled_person_drops_their_models(void **state)
     expect(*state, 404, "DELETE", "c/subjects/P03");
     expect(*state, 404, "GET", "c/subjects/P03");
     expect(*state, 404, "GET", prediction);
-    expect(*state, 404, "POST", "c/subjects/P03/visits/bl/predictions", .key = "score");
+    expect(*state, 404, "POST", "c/subjects/P03/visits/bl/predictions");
+    refuse(*state, 409, "reply_erased", "POST", "c/subjects/P03/visits/bl/predictions",
+           .key = "score");
     expect(*state, 404, "GET", "c/models/1");
     expect(*state, 404, "GET", "c/models/2");
     expect(*state, 200, "GET", kept);
@@ -67,6 +69,21 @@ static void erasing_someone_only_scored_leaves_the_model(void **state)
     assert_int_equal(daemon_sql(*state, "SELECT count(*) FROM idempotency"), 0);
 }
 
+static void a_late_retry_does_not_undo_an_erasure(void **state)
+{
+    const char *batch = "subject_id,mri:a\nX,1\nY,2\n";
+    expect(*state, 201, "POST", "c/subjects", .csv = small_table(*state), .key = "upload");
+    expect(*state, 201, "POST", "c/predictions", .csv = batch, .key = "batch");
+    expect(*state, 204, "DELETE", "c/subjects/X");
+    expect(*state, 204, "DELETE", "c/subjects/P03");
+    refuse(*state, 409, "reply_erased", "POST", "c/subjects", .csv = small_table(*state),
+           .key = "upload");
+    refuse(*state, 409, "reply_erased", "POST", "c/predictions", .csv = batch, .key = "batch");
+    expect(*state, 404, "GET", "c/subjects/P03");
+    assert_int_equal(size_at(expect(*state, 200, "GET", "c/predictions"), "predictions"), 1);
+    expect(*state, 201, "POST", "c/predictions", .csv = batch, .key = "meant anew");
+}
+
 static void a_fit_in_flight_starts_again_without_them(void **state)
 {
     const char *job = start_slow_fit(*state);
@@ -107,6 +124,7 @@ int main(void)
         daemon_test(erasing_an_enrolled_person_drops_their_models),
         daemon_test(a_model_that_never_saw_them_stays),
         daemon_test(erasing_someone_only_scored_leaves_the_model),
+        daemon_test(a_late_retry_does_not_undo_an_erasure),
         daemon_test(a_fit_in_flight_starts_again_without_them),
         daemon_test(erasure_races_with_fits_and_predictions),
     };

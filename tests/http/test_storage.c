@@ -119,6 +119,18 @@ static void an_erased_person_leaves_no_byte(void **state)
     assert_non_null(strstr(expect(*state, 200, "GET", "/v1/audit")->body, "subjects/{id}"));
 }
 
+/* No erasure could find them, since they were never stored. */
+static void a_kept_reply_hides_whom_it_skipped(void **state)
+{
+    fit_small_cohort(*state);
+    const char *path = "c/subjects?on_error=skip&filename=" SECRET_ID ".csv";
+    const char *table = "subject_id,diagnosis\nX,AD\n" SECRET_ID ",Secret-Illness\n";
+    const char *reply = expect(*state, 201, "POST", path, .csv = table, .key = "k")->body;
+    assert_non_null(strstr(reply, "Secret-Illness"));
+    assert_false(files_hold_text(*state, "Secret"));
+    assert_string_equal(expect(*state, 201, "POST", path, .csv = table, .key = "k")->body, reply);
+}
+
 /* Pages that split leave copies of their cells behind, which deleting does not overwrite. */
 static void a_deleted_cohort_leaves_no_byte_among_anothers_rows(void **state)
 {
@@ -334,6 +346,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         sqlite_test(an_erased_person_leaves_no_byte),
+        sqlite_test(a_kept_reply_hides_whom_it_skipped),
         sqlite_test(a_deleted_cohort_leaves_no_byte_among_anothers_rows),
         sqlite_test(a_reader_or_a_crash_only_delays_the_scrub),
         sqlite_test(a_damaged_database_is_refused_untouched),
