@@ -104,7 +104,11 @@ static enum status apply_step(void *context, struct db *db, struct error *error)
     struct request *request = context;
     request->db = db;
     request->next_stage = STAGE_DONE;
-    enum status status = request->has_waited ? auth_check_again(request, error) : STATUS_OK;
+    enum status status = STATUS_OK;
+    if (request->has_waited && request->token.id != 0) {
+        status = auth_check_again(request, error);
+    }
+    request->has_waited = false;
     if (status == STATUS_OK) {
         status = read_cohort(request, error);
     }
@@ -219,7 +223,7 @@ static enum status hand_over(struct request *request, struct error *error)
                     "the job has not ended after %d minutes; it goes on", WAIT_MINUTES);
     } else {
         request->stage = STAGE_WORKER;
-        request->has_waited = request->token.id != 0;
+        request->has_waited = true;
         accepted = events_park(awaited(request), request->epoch, &request->task);
     }
     return accepted ? STATUS_OK
@@ -240,6 +244,7 @@ void dispatch_continue(struct request *request)
 bool dispatch_begin(struct request *request)
 {
     unsigned flags = request->route->flags;
+    request->has_waited = true; /* for its body, which may have taken hours */
     request->step = request->route->step;
     request->stage = flags & ROUTE_WRITES ? STAGE_WRITER : STAGE_WORKER;
     if (flags & ROUTE_BRIEF && request->body_size <= BRIEF_BODY_BYTES) {

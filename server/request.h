@@ -103,7 +103,7 @@ struct request {
     bool streaming; /* its reply has begun */
     bool fingerprinted;
     bool audited;
-    bool has_waited;     /* so its token is checked again */
+    bool has_waited;     /* since its last step, so its token is checked again */
     int64_t awaited_job; /* with ?wait=true, once the job is accepted */
     void (*resume)(struct request *request);
 };

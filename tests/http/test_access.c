@@ -2,9 +2,11 @@
 #include <signal.h>
 #include <sqlite3.h>
 #include <string.h>
+#include <sys/socket.h>
 
 #include "api/token.h"
 #include "tests/http/fixtures.h"
+#include "tests/http/wire.h"
 
 static const struct route {
     const char *method;
@@ -153,6 +155,26 @@ static void revocation_ends_a_request_that_waits(void **state)
     assert_json(expect(*state, 200, "GET", job), "kind", "'fit'");
 }
 
+static void revocation_refuses_a_body_that_comes_later(void **state)
+{
+    struct response *token = issue(*state, "admin", "");
+    const char *body = "{\"name\":\"heir\",\"roles\":[\"admin\"]}";
+    const char *headers =
+        format(*state,
+               "POST /v1/tokens HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\n"
+               "Content-Type: application/json\r\nContent-Length: %zu\r\n"
+               "Expect: 100-continue\r\nConnection: close\r\n\r\n",
+               text_at(token, "token"), strlen(body));
+    int wire = wire_open(*state, headers, strlen(headers));
+    char admitted[sizeof "HTTP/1.1 100"] = "";
+    assert_true(recv(wire, admitted, sizeof admitted - 1, MSG_WAITALL) > 0);
+    assert_string_equal(admitted, "HTTP/1.1 100");
+    expect(*state, 204, "DELETE", header_of(token, "Location"));
+    assert_int_equal(send(wire, body, strlen(body), MSG_NOSIGNAL), strlen(body));
+    assert_non_null(strstr(wire_finish(*state, wire), "invalid_token"));
+    assert_null(strstr(expect(*state, 200, "GET", "/v1/tokens")->body, "heir"));
+}
+
 static void a_bad_wish_makes_no_token(void **state)
 {
     static const char *const wishes[][2] = {
@@ -265,6 +287,7 @@ int main(void)
         daemon_test(a_limited_token_sees_only_its_cohorts),
         daemon_test(tokens_expire_and_are_revoked),
         daemon_test(revocation_ends_a_request_that_waits),
+        daemon_test(revocation_refuses_a_body_that_comes_later),
         daemon_test(a_bad_wish_makes_no_token),
         sqlite_test(no_secret_is_stored),
         daemon_test(the_trail_says_who_read_or_changed_what),
