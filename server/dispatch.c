@@ -98,6 +98,24 @@ bool dispatch_admit(struct request *request)
     return status == STATUS_OK;
 }
 
+static enum status drop_damaged_model(struct request *request, struct error *error)
+{
+    (void)error;
+    route_drop_damaged_model(request);
+    return request_continue(request, request->stage_to_repeat, request->step_to_repeat);
+}
+
+static enum status run_handler(struct request *request, struct error *error)
+{
+    enum status status = request->step(request, error);
+    if (status != STATUS_DAMAGED || request->damaged_model == 0) {
+        return status;
+    }
+    request->stage_to_repeat = request->stage;
+    request->step_to_repeat = request->step;
+    return request_continue(request, STAGE_WRITER, drop_damaged_model);
+}
+
 /* The part of a step that lies inside its transaction. */
 static enum status apply_step(void *context, struct db *db, struct error *error)
 {
@@ -120,7 +138,7 @@ static enum status apply_step(void *context, struct db *db, struct error *error)
     }
     bool replayed = request->reply.status != 0;
     if (status == STATUS_OK && !replayed) {
-        status = request->step(request, error);
+        status = run_handler(request, error);
     }
     if (status == STATUS_OK && request->arena.failed) {
         return fail_memory(error);

@@ -81,8 +81,9 @@ struct request {
     enum stage stage;
     void *state;
     void (*release_state)(void *state);
-    bool under_way;     /* part of its work is done, so a full queue no longer refuses it */
-    bool erases_models; /* so the cohort's model leaves memory after the commit */
+    bool under_way;        /* part of its work is done, so a full queue no longer refuses it */
+    bool erases_models;    /* so the cohort's model leaves memory after the commit */
+    int64_t damaged_model; /* a key: it is dropped, and the step that failed on it runs again */
     const struct answer *answers; /* that it stored, for the metrics */
     size_t answer_count;
     bool negotiates; /* its reply depends on Accept */
@@ -94,12 +95,14 @@ struct request {
     /* For the dispatcher. */
     step_function *step;
     step_function *next_step;
+    step_function *step_to_repeat; /* once a damaged model is dropped */
     uint64_t epoch;
     struct write write;
     struct error error;
     struct idempotency_record record;
     struct mention *mentions;
     enum stage next_stage;
+    enum stage stage_to_repeat;
     bool streaming; /* its reply has begun */
     bool fingerprinted;
     bool audited;

@@ -5,6 +5,7 @@
 #include "api/problem.h"
 #include "server/jobs/assessment.h"
 #include "server/jobs/fit.h"
+#include "server/log.h"
 #include "server/routes/routes.h"
 #include "server/store/models.h"
 
@@ -30,10 +31,23 @@ enum status route_borrow_model(struct live_model **out, struct request *request,
     if (status != STATUS_OK) {
         return status;
     }
-    return model.key == request->cohort.serving.key
-               ? model_cache_load(out, &request->service->models, request->db, request->cohort.key,
-                                  model.key, error)
-               : live_model_load(out, request->db, model.key, error);
+    status = model.key == request->cohort.serving.key
+                 ? model_cache_load(out, &request->service->models, request->db,
+                                    request->cohort.key, model.key, error)
+                 : live_model_load(out, request->db, model.key, error);
+    request->damaged_model = status == STATUS_DAMAGED ? model.key : 0;
+    return status;
+}
+
+void route_drop_damaged_model(struct request *request)
+{
+    const struct cohort *cohort = &request->cohort;
+    log_line("a model of %s is damaged; dropping it", cohort->name);
+    models_drop(request->db, cohort->key, request->damaged_model);
+    if (cohort->serving.key == request->damaged_model) {
+        (void)fit_now(request->db, &request->arena, cohort);
+    }
+    request->damaged_model = 0;
 }
 
 enum status route_list_models(struct request *request, struct error *error)

@@ -1,13 +1,9 @@
 /* The start of a scoring: its query is read, and it gets a model or waits for one. */
-#include <inttypes.h>
-
 #include "api/prediction.h"
 #include "api/question.h"
 #include "server/jobs/fit.h"
-#include "server/log.h"
 #include "server/routes/scoring.h"
 #include "server/store/jobs.h"
-#include "server/store/models.h"
 
 static void release(void *state)
 {
@@ -30,13 +26,7 @@ static enum status score(struct request *request, struct error *error)
 static enum status order_fit(struct request *request, struct error *error)
 {
     struct scoring *scoring = request->state;
-    struct cohort *cohort = &request->cohort;
-    if (cohort->serving.key != 0 && cohort->serving.key == scoring->damaged_model) {
-        log_line("model %" PRId64 " of %s is damaged; dropping it and refitting",
-                 cohort->serving.version, cohort->name);
-        models_drop(request->db, cohort->key, cohort->serving.key);
-        cohort->serving.key = 0;
-    }
+    const struct cohort *cohort = &request->cohort;
     if (cohort->serving.key == 0) {
         enum status status = fit_check_possible(request->db, &request->arena, cohort, error);
         if (status != STATUS_OK) {
@@ -72,10 +62,9 @@ enum status scoring_attempt(struct request *request, struct error *error)
     if (route_read_question(&scoring->question, request, error) != STATUS_OK) {
         return error->status;
     }
-    struct model_cache *cache = &request->service->models;
     int64_t key = request->cohort.serving.key;
     live_model_release(scoring->live);
-    scoring->live = model_cache_find(cache, request->cohort.key, key);
+    scoring->live = model_cache_find(&request->service->models, request->cohort.key, key);
     if (scoring->live == NULL && request->stage == STAGE_CONNECTION) {
         return request_continue(request, STAGE_WORKER, scoring_attempt);
     }
@@ -85,11 +74,7 @@ enum status scoring_attempt(struct request *request, struct error *error)
     enum status status = STATUS_OK;
     if (scoring->live == NULL) {
         status =
-            model_cache_load(&scoring->live, cache, request->db, request->cohort.key, key, error);
-    }
-    if (status == STATUS_DAMAGED) {
-        scoring->damaged_model = key;
-        return request_continue(request, STAGE_WRITER, order_fit);
+            route_borrow_model(&scoring->live, request, request->cohort.serving.version, error);
     }
     return status == STATUS_OK ? score(request, error) : status;
 }

@@ -51,9 +51,13 @@ MUST_USE enum status route_read_filter(struct worklist_filter *out, const struct
 MUST_USE enum status route_read_question(struct question *out, struct request *request,
                                          struct error *error);
 
-/* A reference to one of the cohort's stored models, or STATUS_NOT_FOUND. */
+/* A reference to one of the cohort's stored models, or STATUS_NOT_FOUND. A step that passes on
+ * STATUS_DAMAGED runs again once the model has been dropped. */
 MUST_USE enum status route_borrow_model(struct live_model **out, struct request *request,
                                         int64_t version, struct error *error);
+
+/* On the writer. If that model served, a refit is ordered. */
+void route_drop_damaged_model(struct request *request);
 
 /* A stored reply, with the similar subjects who remain. */
 json_t *route_render_prediction(struct request *request, const struct stored_prediction *stored);

@@ -13,8 +13,7 @@ struct scoring {
     struct question question;
     bool explain;
     bool joint;
-    int64_t job; /* the fit that it waits for */
-    int64_t damaged_model;
+    int64_t job;            /* the fit that it waits for */
     int64_t stored_subject; /* whose visit the path names */
     struct cohort cohort;   /* as it was when the answers were made */
     struct input input;

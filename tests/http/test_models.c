@@ -89,17 +89,42 @@ static void an_unfittable_cohort_gives_the_error_of_its_fit(void **state)
     expect(*state, 201, "POST", "c/predictions", .json = ANONYMOUS);
 }
 
+static void damage_models(struct daemon *daemon)
+{
+    daemon_stop(daemon, SIGTERM);
+    daemon_sql(daemon, "UPDATE model_chunk SET bytes = substr(bytes, 1, length(bytes) / 2)");
+    daemon_start(daemon, NULL);
+}
+
 static void a_damaged_model_is_refitted(void **state)
 {
     fit_small_cohort(*state);
     struct response *before = expect(*state, 201, "POST", "c/predictions", .json = ANONYMOUS);
-    daemon_stop(*state, SIGTERM);
-    daemon_sql(*state, "UPDATE model_chunk SET bytes = substr(bytes, 1, length(bytes) / 2)");
-    daemon_start(*state, NULL);
+    damage_models(*state);
     struct response *after = expect(*state, 201, "POST", "c/predictions", .json = ANONYMOUS);
     assert_json(after, "model/version", "2");
     assert_same_numbers(after->json, before->json);
     expect(*state, 404, "GET", "c/models/1");
+}
+
+static void any_route_drops_a_damaged_model(void **state)
+{
+    fit_small_cohort(*state);
+    const char *predictions[2];
+    for (size_t i = 0; i < 2; i++) {
+        predictions[i] =
+            header_of(expect(*state, 201, "POST", "c/predictions", .json = ANONYMOUS), "Location");
+        expect(*state, 201, "POST", "c/models?wait=true");
+    }
+    damage_models(*state);
+    expect(*state, 200, "GET", predictions[0], .header = "Accept: application/pdf");
+    refuse(*state, 404, "model_dropped", "GET", format(*state, "%s/explanation", predictions[1]));
+    assert_int_equal(size_at(expect(*state, 200, "GET", "c/models"), "models"), 1);
+    expect(*state, 200, "GET", "c/subjects/P00/trajectory");
+    await_value(*state, "c", "model/version", "4");
+    damage_models(*state);
+    refuse(*state, 404, "unknown_model", "GET", "c/models/4/map");
+    await_value(*state, "c", "model/version", "5");
 }
 
 #define FAR_FUTURE "9000000000000000"
@@ -179,6 +204,7 @@ int main(void)
         daemon_test(a_pinned_model_keeps_its_answers_and_is_not_pruned),
         daemon_test(an_unfittable_cohort_gives_the_error_of_its_fit),
         daemon_test(a_damaged_model_is_refitted),
+        daemon_test(any_route_drops_a_damaged_model),
         daemon_test(half_a_model_is_never_seen_and_goes_with_the_next_fit),
         daemon_test(half_a_model_is_erased_with_its_members),
         daemon_test(a_full_queue_refuses_and_cancelling_releases),
