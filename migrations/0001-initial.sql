@@ -286,6 +286,9 @@ CREATE TABLE structured_report (
     instance_uid TEXT NOT NULL
 ) STRICT;
 
+-- A digest of the key of patients' pseudonyms, by which the right key is told from any other.
+CREATE TABLE key_check (digest BLOB NOT NULL) STRICT;
+
 CREATE TABLE crosswalk (
     cohort INTEGER NOT NULL,
     patient BLOB NOT NULL, -- a hash of issuer and patient id, whose key is not in the database

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "server/store/patients.h"
+
 bool key_file_read(struct digest *key, const char *database)
 {
     char path[PATH_MAX + sizeof KEY_SUFFIX];
@@ -19,6 +21,11 @@ bool key_file_read(struct digest *key, const char *database)
     errno = ENODATA;
     bool is_read = read(file, key->bytes, sizeof key->bytes) == sizeof key->bytes;
     return close(file) == 0 && is_read;
+}
+
+bool key_file_read_for(struct digest *key, const char *database, struct db *db)
+{
+    return key_file_read(key, database) && patients_is_key(db, key);
 }
 
 static bool sync_and_close(int file)

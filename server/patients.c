@@ -1,6 +1,5 @@
 #include "server/patients.h"
 
-#include <errno.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -8,53 +7,46 @@
 #include "api/dicom/volumetry.h"
 #include "server/key_file.h"
 #include "server/log.h"
-#include "server/store/sharing.h"
 #include "server/store/sources.h"
 
-/* A key is made only while nothing depends on another. A request beside ours may make it first. */
-static bool read_or_make_key(struct digest *key, struct db *db, const char *secrets)
+static bool read_or_make_key(struct digest *key, const char *secrets)
 {
     if (key_file_read(key, secrets)) {
         return true;
     }
-    bool is_first_use = errno == ENOENT && !patients_exist(db) &&
-                        db_outcome(db, STATUS_OK, &(struct error){0}) == STATUS_OK;
     randombytes_buf(key->bytes, sizeof key->bytes);
-    return (is_first_use && key_file_write(key, secrets)) || key_file_read(key, secrets);
+    return key_file_write(key, secrets);
 }
 
-static bool read_shared_key(struct digest *key, struct db *db, const char *secrets)
+enum status patient_prepare_key(void *context, struct db *db, struct error *error)
 {
-    return key_file_read(key, secrets) && sharing_is_key(db, key);
-}
-
-enum status patient_share_key(void *context, struct db *db, struct error *error)
-{
-    const struct service *service = context;
+    const char *secrets = ((const struct service *)context)->secrets;
     struct digest key;
-    if (!sharing_has_key(db) && read_or_make_key(&key, db, service->secrets)) {
-        sharing_set_key(db, &key);
+    if (key_file_read_for(&key, secrets, db)) {
+        return STATUS_OK;
     }
-    if (!read_shared_key(&key, db, service->secrets)) {
-        log_line("%s" KEY_SUFFIX " is not this database's key; until that is copied there, this "
-                 "replica refuses requests that name a hospital's patient",
-                 service->secrets);
+    /* A new key is taken only while nothing depends on the old, and no replica can be holding it.
+     */
+    bool is_free = db_is_shared(db) ? !patients_have_key(db) : !patients_exist(db);
+    if (db_outcome(db, STATUS_OK, error) != STATUS_OK) {
+        return error->status;
+    }
+    if (is_free && read_or_make_key(&key, secrets)) {
+        patients_set_key(db, &key);
+    } else {
+        log_line("%s" KEY_SUFFIX " is not this database's key; until that is copied there, "
+                 "requests that name a hospital's patient are refused",
+                 secrets);
     }
     return db_outcome(db, STATUS_OK, error);
 }
 
 enum status patient_load_key(struct digest *key, struct request *request, struct error *error)
 {
-    struct db *db = request->db;
-    const char *secrets = request->service->secrets;
-    if (db_is_shared(db) ? read_shared_key(key, db, secrets) : read_or_make_key(key, db, secrets)) {
+    if (key_file_read_for(key, request->service->secrets, request->db)) {
         return STATUS_OK;
     }
-    return db_outcome(db,
-                      fail(error, STATUS_FAILED, "missing_key",
-                           "the database's " KEY_SUFFIX " file cannot be read or made; restore it, "
-                           "or known patients would not be recognised"),
-                      error);
+    return db_outcome(request->db, fail(error, STATUS_FAILED, "missing_key", MISSING_KEY), error);
 }
 
 void patient_find(struct patient *out, struct request *request, const struct digest *key,

@@ -17,13 +17,12 @@ struct patient {
     const char *linked; /* by the cohort's crosswalk, or NULL */
 };
 
-/* Reads the key, which is made on first use. */
+/* Reads the key, and checks that it is the database's. */
 MUST_USE enum status patient_load_key(struct digest *key, struct request *request,
                                       struct error *error);
 
-/* A write whose context is the service. Replicas must agree on the key, so the first to start makes
- * it, and each checks its copy against the database. */
-MUST_USE enum status patient_share_key(void *context, struct db *db, struct error *error);
+/* A write for the start, whose context is the service. It makes the key, or checks this copy. */
+MUST_USE enum status patient_prepare_key(void *context, struct db *db, struct error *error);
 
 void patient_find(struct patient *out, struct request *request, const struct digest *key,
                   const struct identity *identity);

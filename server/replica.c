@@ -4,7 +4,6 @@
 
 #include "server/clock.h"
 #include "server/log.h"
-#include "server/patients.h"
 #include "server/store/sharing.h"
 
 #define WATCH_INTERVAL (100 * MILLISECOND)
@@ -99,9 +98,6 @@ static void *tend_leases(void *context)
 
 enum status replica_start(struct service *service, struct error *error)
 {
-    enum status status = writer_call(&service->writer, patient_share_key, service, error);
-    if (status == STATUS_OK) {
-        status = service_spawn(service, watch_database, service, error);
-    }
+    enum status status = service_spawn(service, watch_database, service, error);
     return status == STATUS_OK ? service_spawn(service, tend_leases, service, error) : status;
 }

@@ -10,11 +10,35 @@
 #include <unistd.h>
 
 #include "server/clock.h"
+#include "server/key_file.h"
 #include "server/scrubber.h"
 #include "server/store/jobs.h"
 #include "server/store/schema.h"
 #include "server/store/sqlite.h"
 #include "server/store/upkeep.h"
+
+/* SQLite takes a file of no bytes, or of one, for a new database. But a token or a key beside it
+ * shows that a database was there: this is what a failed restore leaves. */
+static enum status check_not_emptied(const char *database, struct error *error)
+{
+    static const char *const suffixes[] = {".token", KEY_SUFFIX};
+    char absolute[PATH_MAX];
+    struct stat about;
+    if (realpath(database, absolute) == NULL || stat(absolute, &about) != 0 || about.st_size > 1) {
+        return STATUS_OK;
+    }
+    for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++) {
+        char path[PATH_MAX + 8];
+        (void)snprintf(path, sizeof path, "%s%s", absolute, suffixes[i]);
+        if (access(path, F_OK) == 0) {
+            return fail(error, STATUS_FAILED, "database_damaged",
+                        "the file is empty, but its %s file shows that it was in use; restore a "
+                        "backup, or remove the empty file to start afresh",
+                        suffixes[i]);
+        }
+    }
+    return STATUS_OK;
+}
 
 /* The descriptor stays open until every connection is closed: closing any descriptor of a file
  * drops all of the process's POSIX locks on it, SQLite's too. */
@@ -73,7 +97,10 @@ static enum status open_database(struct service *service, struct error *error)
 
 static enum status open_file(struct service *service, struct error *error)
 {
-    enum status status = lock_database(service, error);
+    enum status status = check_not_emptied(service->settings.database, error);
+    if (status == STATUS_OK) {
+        status = lock_database(service, error);
+    }
     if (status == STATUS_OK) {
         status = open_database(service, error);
     }

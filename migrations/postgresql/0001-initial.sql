@@ -3,9 +3,6 @@
 CREATE TABLE neurodx_schema (version INTEGER NOT NULL);
 INSERT INTO neurodx_schema VALUES (0);
 
--- A digest of the key of patients' pseudonyms, by which a replica knows that it has the right one.
-CREATE TABLE key_check (digest BLOB NOT NULL);
-
 -- No event has had a higher id.
 CREATE VIEW event_counter AS SELECT last_value - (NOT is_called)::int AS last_id FROM event_id_seq;
 

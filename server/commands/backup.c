@@ -12,6 +12,7 @@
 #include "server/commands/commands.h"
 #include "server/commands/options.h"
 #include "server/key_file.h"
+#include "server/store/patients.h"
 #include "server/store/schema.h"
 #include "server/store/upkeep.h"
 
@@ -20,7 +21,7 @@ static const char help[] =
     "\n"
     "Copies the database as it is at one instant, whether or not it is being served. COPY\n"
     "must be new. It is checked and synced before it gets its name, and its mode is 0600.\n"
-    "The key of patients' pseudonyms, if there is one, goes to COPY.key.\n"
+    "The key of patients' pseudonyms goes to COPY.key.\n"
     "To restore, serve a copy of it.\n"
     "\n"
     "  --db FILE  the database (default NEURODX_DB, or else neurodx.db)\n"
@@ -32,12 +33,8 @@ static enum status system_failure(struct error *error)
                 errno == EEXIST ? "it exists already, and is left as it is" : strerror(errno));
 }
 
-static enum status open_database(struct db **out, const char *path, struct error *error)
+static enum status open_database(struct db **out, const char *absolute, struct error *error)
 {
-    char absolute[PATH_MAX];
-    if (realpath(path, absolute) == NULL) {
-        return system_failure(error);
-    }
     int64_t version = 0;
     return schema_open_file(out, &version, absolute, error);
 }
@@ -80,55 +77,93 @@ static enum status fill(struct db *db, const char *partial, const char *path, st
     return give_name(absolute, path) ? sync_path(dirname(absolute), error) : system_failure(error);
 }
 
+/* The copy until it has its name, and SQLite's journal of it. */
+static char partial_path[PATH_MAX + 16];
+static char journal_path[sizeof partial_path + 16];
+
+static void remove_partial_and_die(int signal_number)
+{
+    (void)unlink(partial_path);
+    (void)unlink(journal_path);
+    (void)signal(signal_number, SIG_DFL);
+    (void)raise(signal_number);
+}
+
+static void handle_signals(void)
+{
+    static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        if (signal(endings[i], remove_partial_and_die) == SIG_IGN) {
+            (void)signal(endings[i], SIG_IGN); /* as under nohup */
+        }
+    }
+    (void)signal(SIGXFSZ, SIG_IGN);
+}
+
 static enum status copy_to(struct db *db, const char *path, struct error *error)
+{
+    (void)snprintf(partial_path, sizeof partial_path, "%s.partial-XXXXXX", path);
+    int file = mkstemp(partial_path);
+    if (file < 0 || close(file) != 0) {
+        return system_failure(error);
+    }
+    (void)snprintf(journal_path, sizeof journal_path, "%s-journal", partial_path);
+    enum status status = fill(db, partial_path, path, error);
+    if (status != STATUS_OK) {
+        (void)unlink(partial_path);
+    }
+    return status;
+}
+
+/* `key` may be NULL. The same key may be there already, from a copy that has been removed. */
+static enum status copy_both(struct db *db, const struct digest *key, const char *path,
+                             struct error *error)
 {
     if (access(path, F_OK) == 0) {
         errno = EEXIST;
         return system_failure(error);
     }
-    char partial[PATH_MAX + 16];
-    (void)snprintf(partial, sizeof partial, "%s.partial-XXXXXX", path);
-    int file = mkstemp(partial);
-    if (file < 0 || close(file) != 0) {
-        return system_failure(error);
+    struct digest other;
+    bool is_there = key != NULL && key_file_read(&other, path);
+    if (is_there && memcmp(&other, key, sizeof other) != 0) {
+        return fail(error, STATUS_FAILED, "backup_failed",
+                    "the " KEY_SUFFIX " file of that name is another database's");
     }
-    enum status status = fill(db, partial, path, error);
-    if (status != STATUS_OK) {
-        (void)unlink(partial);
+    enum status status = copy_to(db, path, error);
+    if (status == STATUS_OK && key != NULL && !is_there && !key_file_write(key, path)) {
+        return fail(error, STATUS_FAILED, "backup_failed",
+                    "it was made, but the " KEY_SUFFIX " file was not copied beside it: %s",
+                    strerror(errno));
     }
     return status;
 }
 
-/* After the database, so that the key of every pseudonym in the copy exists by now. */
-static enum status copy_key(const char *database, const char *path, struct error *error)
-{
-    char absolute[PATH_MAX];
-    struct digest key;
-    bool has_key = realpath(database, absolute) != NULL && key_file_read(&key, absolute);
-    if (has_key ? key_file_write(&key, path) : errno == ENOENT) {
-        return STATUS_OK;
-    }
-    return fail(error, STATUS_FAILED, "backup_failed",
-                "it was made, but the " KEY_SUFFIX " file was not copied beside it: %s",
-                strerror(errno));
-}
-
 static int back_up(const char *database, const char *path)
 {
-    (void)signal(SIGXFSZ, SIG_IGN);
+    handle_signals();
     struct db *db = NULL;
     struct error error;
-    const char *at_fault = database;
-    enum status status = open_database(&db, database, &error);
+    char absolute[PATH_MAX];
+    enum status status = realpath(database, absolute) == NULL
+                             ? system_failure(&error)
+                             : open_database(&db, absolute, &error);
+    if (status != STATUS_OK) {
+        db_close(db);
+        return report_failure(database, &error);
+    }
+    struct digest key;
+    db_begin(db);
+    bool has_key = key_file_read_for(&key, absolute, db);
+    bool lacks_key = !has_key && patients_exist(db);
+    status = db_end(db, STATUS_OK, &error);
     if (status == STATUS_OK) {
-        at_fault = path;
-        status = copy_to(db, path, &error);
+        status = copy_both(db, has_key ? &key : NULL, path, &error);
     }
     db_close(db);
-    if (status == STATUS_OK) {
-        status = copy_key(database, path, &error);
+    if (status == STATUS_OK && lacks_key) {
+        status = fail(&error, STATUS_FAILED, "missing_key", "it was made, but " MISSING_KEY);
     }
-    return status == STATUS_OK ? EXIT_SUCCESS : report_failure(at_fault, &error);
+    return status == STATUS_OK ? EXIT_SUCCESS : report_failure(path, &error);
 }
 
 int command_backup(int argc, char **argv)

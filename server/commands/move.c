@@ -14,7 +14,6 @@
 #include "server/key_file.h"
 #include "server/store/patients.h"
 #include "server/store/schema.h"
-#include "server/store/sharing.h"
 #include "server/store/transfer.h"
 
 static const char help[] =
@@ -32,7 +31,6 @@ struct move {
     int lock_file;
     struct db *from;
     struct db *to;
-    struct digest key;
     bool has_key;
     int64_t rows;
 };
@@ -54,11 +52,10 @@ static enum status open_source(struct move *move, const char *database, struct e
         return fail(error, STATUS_INVALID, "older_database", "serve it once, to migrate it");
     }
     db_begin(move->from);
-    move->has_key = key_file_read(&move->key, move->path);
-    if (!move->has_key && (errno != ENOENT || patients_exist(move->from))) {
-        return fail(error, STATUS_FAILED, "missing_key",
-                    "its " KEY_SUFFIX " file cannot be read; restore it, or known patients would "
-                    "not be recognised");
+    struct digest key;
+    move->has_key = key_file_read_for(&key, move->path, move->from);
+    if (!move->has_key && patients_exist(move->from)) {
+        return fail(error, STATUS_FAILED, "missing_key", MISSING_KEY);
     }
     return db_outcome(move->from, STATUS_OK, error);
 }
@@ -75,8 +72,8 @@ static enum status fill(struct move *move, struct error *error)
     }
     schema_apply(move->to, 0);
     move->rows = transfer_rows(move->to, move->from);
-    if (move->has_key) {
-        sharing_set_key(move->to, &move->key);
+    if (!move->has_key) {
+        patients_set_key(move->to, NULL); /* the first replica makes another */
     }
     return db_outcome(move->from, STATUS_OK, error);
 }

@@ -14,6 +14,7 @@
 #include "server/jobs/runner.h"
 #include "server/listener.h"
 #include "server/log.h"
+#include "server/patients.h"
 #include "server/replica.h"
 #include "server/scrubber.h"
 
@@ -69,6 +70,9 @@ static enum status start(struct http **http, struct service *service,
     enum status status = prepare_tokens(service, error);
     if (status == STATUS_OK) {
         status = writer_start(&service->writer, service->db, service->settings.queue_depth, error);
+    }
+    if (status == STATUS_OK) {
+        status = writer_call(&service->writer, patient_prepare_key, service, error);
     }
     if (status == STATUS_OK) {
         status = dispatch_start_workers(service, error);

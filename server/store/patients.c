@@ -37,6 +37,26 @@ bool patients_exist(struct db *db)
                      TEXT(PSEUDONYM_PREFIX)) != 0;
 }
 
+bool patients_have_key(struct db *db)
+{
+    return db_number(db, "SELECT 1 FROM key_check") != 0;
+}
+
+void patients_set_key(struct db *db, const struct digest *key)
+{
+    db_script(db, "DELETE FROM key_check");
+    if (key != NULL) {
+        struct digest digest = digest_of(key->bytes, sizeof key->bytes);
+        db_run(db, "INSERT INTO key_check VALUES (?1)", DIGEST(&digest));
+    }
+}
+
+bool patients_is_key(struct db *db, const struct digest *key)
+{
+    struct digest digest = digest_of(key->bytes, sizeof key->bytes);
+    return db_scalar(db, "SELECT 1 FROM key_check WHERE digest = ?1", DIGEST(&digest)) != 0;
+}
+
 void patients_merge(struct db *db, int64_t scored, int64_t subject)
 {
     db_run(db, "UPDATE prediction SET subject = ?2 WHERE subject = ?1", INTEGER(scored),

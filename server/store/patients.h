@@ -17,6 +17,12 @@ bool patients_is_linked(struct db *db, int64_t subject);
 /* Whether any cohort holds a link or a pseudonym. */
 bool patients_exist(struct db *db);
 
+/* The database holds a digest of the key of patients' pseudonyms, never the key. Setting NULL
+ * leaves it with none. */
+bool patients_have_key(struct db *db);
+void patients_set_key(struct db *db, const struct digest *key);
+bool patients_is_key(struct db *db, const struct digest *key);
+
 /* Gives the predictions of a person who was never enrolled to another, and forgets the first. */
 void patients_merge(struct db *db, int64_t scored, int64_t subject);
 

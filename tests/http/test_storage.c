@@ -233,6 +233,16 @@ static void a_cut_or_newer_database_is_refused_untouched(void **state)
     daemon_sql(daemon, format(daemon, "PRAGMA user_version = %d", (int)version));
     assert_int_equal(truncate(daemon->database, size_of(daemon->database) - PAGE_BYTES), 0);
     assert_refused_untouched(daemon, "damaged");
+    const char *token = format(daemon, "%s.token", daemon->database);
+    const char *secret = read_file(daemon, token);
+    for (off_t size = 1; size >= 0; size--) {
+        assert_int_equal(truncate(daemon->database, size), 0);
+        assert_refused_untouched(daemon, "empty");
+    }
+    assert_string_equal(read_file(daemon, token), secret);
+    assert_int_equal(unlink(daemon->database), 0);
+    daemon_start(daemon, NULL);
+    expect(daemon, 404, "GET", "c");
 }
 
 static void a_pinned_model_with_one_wrong_byte_is_refitted(void **state)
@@ -297,7 +307,7 @@ static void a_backup_made_while_serving_restores(void **state)
     assert_false(file_holds(copy, SECRET_ID, strlen(SECRET_ID)));
     assert_non_null(strstr(neurodx(daemon, 1, "backup", "--db", daemon->database, copy), "exists"));
     glob_t found;
-    assert_int_equal(glob(format(daemon, "%s?*", copy), 0, NULL, &found), GLOB_NOMATCH);
+    assert_int_equal(glob(format(daemon, "%s.partial*", copy), 0, NULL, &found), GLOB_NOMATCH);
 
     expect(daemon, 201, "POST", "later/subjects", .json = "{'subject_id':'X'}");
     daemon_stop(daemon, SIGKILL);
@@ -328,6 +338,13 @@ static void a_backup_needs_a_database_and_a_place(void **state)
     neurodx(daemon, 1, "backup", "--db", write_file(daemon, "empty.db", ""), copy);
     daemon_stop(daemon, SIGTERM);
     neurodx(daemon, 0, "backup", "--db", daemon->database, copy);
+    assert_int_equal(unlink(copy), 0);
+    neurodx(daemon, 0, "backup", "--db", daemon->database, copy);
+    assert_int_equal(unlink(copy), 0);
+    write_file(daemon, "copy.db.key", "the 32 bytes of some other key..");
+    assert_non_null(
+        strstr(neurodx(daemon, 1, "backup", "--db", daemon->database, copy), "another"));
+    assert_int_equal(size_of(copy), -1);
 }
 
 static void a_backup_finds_the_database_as_the_daemon_does(void **state)

@@ -205,8 +205,26 @@ static void a_lost_key_is_never_replaced_in_silence(void **state)
     assert_int_equal(unlink(key), 0);
     assert_json(post(daemon, 500, "c/subjects", "0073", SMALL_HIPPOCAMPUS), "code",
                 "'missing_key'");
+    const char *keyless = format(daemon, "%s/keyless", daemon->directory);
+    assert_non_null(
+        strstr(neurodx(daemon, 1, "backup", "--db", daemon->database, keyless), ".key"));
+
+    daemon_stop(daemon, SIGTERM);
+    write_file(daemon, strrchr(key, '/') + 1, "the 32 bytes of some other key..");
+    daemon_start(daemon, NULL);
+    assert_non_null(strstr(daemon_output(daemon), "is not this database's key"));
+    refuse(daemon, 500, "missing_key", "POST", "c/crosswalk/lookup", .json = WHO);
     assert_int_equal(rename(format(daemon, "%s.key", backup), key), 0);
     assert_string_equal(subject_of(daemon, WHO), pseudonym);
+}
+
+static void a_key_that_nothing_depends_on_may_be_lost(void **state)
+{
+    struct daemon *daemon = *state;
+    daemon_stop(daemon, SIGTERM);
+    assert_int_equal(unlink(format(daemon, "%s.key", daemon->database)), 0);
+    daemon_start(daemon, NULL);
+    post(daemon, 201, "c/subjects", "0073", SMALL_HIPPOCAMPUS);
 }
 
 int main(void)
@@ -221,6 +239,7 @@ int main(void)
         daemon_test(the_options_of_an_import_apply),
         daemon_test(a_linked_patient_is_recognised_and_erased_whole),
         sqlite_test(a_lost_key_is_never_replaced_in_silence),
+        sqlite_test(a_key_that_nothing_depends_on_may_be_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
