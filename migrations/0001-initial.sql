@@ -91,6 +91,13 @@ CREATE TABLE subject (
     UNIQUE (cohort, name)
 ) STRICT;
 
+-- The key that a patient had under their pseudonym, which the audit trail still holds.
+CREATE TABLE merged_subject (
+    former INTEGER PRIMARY KEY,
+    subject INTEGER NOT NULL REFERENCES subject ON DELETE CASCADE
+) STRICT;
+CREATE INDEX merged_subject_by_subject ON merged_subject (subject);
+
 CREATE TABLE visit (
     id INTEGER PRIMARY KEY,
     cohort INTEGER NOT NULL REFERENCES cohort ON DELETE CASCADE,

@@ -24,7 +24,9 @@ bool audit_has(struct db *db, int64_t id, const char *request_id)
 #define SEARCH(subjects)                                                                           \
     "SELECT a.created_at, request, token, method, route, status, a.cohort, subject, object, a.id," \
     " (SELECT name FROM token WHERE id = a.token),"                                                \
-    " (SELECT name FROM subject WHERE id = a.subject) FROM audit a"                                \
+    " (SELECT name FROM subject WHERE id ="                                                        \
+    "  coalesce((SELECT subject FROM merged_subject WHERE former = a.subject), a.subject))"        \
+    " FROM audit a"                                                                                \
     " WHERE a.id < ?1 AND a.created_at >= ?2 AND a.created_at < ?3"                                \
     " AND (?4 = 0 OR token = ?4) AND (?5 = '' OR a.cohort = ?5) AND " subjects                     \
     " ORDER BY a.id DESC LIMIT ?7"
@@ -34,7 +36,9 @@ struct query *audit_search(struct db *db, const struct audit_filter *filter)
     /* Two statements, so that the second can use the index. */
     const char *sql = filter->subject_id == NULL
                           ? SEARCH("?6 = ''")
-                          : SEARCH("subject IN (SELECT id FROM subject WHERE name = ?6)");
+                          : SEARCH("subject IN (SELECT id FROM subject WHERE name = ?6 UNION ALL"
+                                   " SELECT former FROM merged_subject m JOIN subject s ON s.id = "
+                                   "m.subject WHERE name = ?6)");
     return db_query(db, sql, INTEGER(filter->end_id), INTEGER(filter->since),
                     INTEGER(filter->until), INTEGER(filter->token),
                     TEXT(filter->cohort ? filter->cohort : ""),

@@ -63,6 +63,7 @@ void patients_merge(struct db *db, int64_t scored, int64_t subject)
            INTEGER(subject));
     db_run(db, "UPDATE mention SET subject = ?2 WHERE subject = ?1", INTEGER(scored),
            INTEGER(subject));
+    db_run(db, "INSERT INTO merged_subject VALUES (?1, ?2)", INTEGER(scored), INTEGER(subject));
     db_run(db, "DELETE FROM subject WHERE id = ?1", INTEGER(scored));
 }
 

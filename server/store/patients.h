@@ -23,7 +23,8 @@ bool patients_have_key(struct db *db);
 void patients_set_key(struct db *db, const struct digest *key);
 bool patients_is_key(struct db *db, const struct digest *key);
 
-/* Gives the predictions of a person who was never enrolled to another, and forgets the first. */
+/* Gives the predictions and the audit history of a person who was never enrolled to another, and
+ * forgets the first. */
 void patients_merge(struct db *db, int64_t scored, int64_t subject);
 
 /* Notes the Structured Report that was last made of a prediction. */

@@ -182,6 +182,9 @@ static void a_linked_patient_is_recognised_and_erased_whole(void **state)
     struct response *known = post(daemon, 201, "c/predictions", "0073", SMALL_HIPPOCAMPUS);
     assert_json(known, "subject_id", "'P03'");
     assert_non_null(strstr(known->body, "subject_enrolled"));
+    const char *trail = expect(daemon, 200, "GET", "/v1/audit?subject_id=P03")->body;
+    assert_non_null(strstr(trail, text_at(stranger, "id")));
+    assert_null(strstr(trail, "\"subject_erased\":true"));
 
     expect(daemon, 204, "DELETE", "c/subjects/P03");
     assert_json(expect(daemon, 200, "GET", "c/predictions"), "predictions", "[]");
