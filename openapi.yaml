@@ -1242,7 +1242,7 @@ components:
           additionalProperties: {type: [string, 'null']}
         values:
           type: object
-          description: For a text field, what its codes stand for.
+          description: For a text field other than `subject_id`, what its codes stand for.
           additionalProperties: {type: object, additionalProperties: {type: [string, 'null']}}
         missing: {type: array, maxItems: 64, items: {type: [number, string]}}
         sources: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}

@@ -93,12 +93,13 @@ static const char *find_misfit(json_t *object, size_t limit, bool (*fits)(const 
     return NULL;
 }
 
+/* No subject ids: a mapping is stored, and no erasure would find them there. */
 static bool is_values(const char *name, json_t *values)
 {
     enum field field = field_find(name);
-    return field < FIELD_SCORES && strcmp(name, field_names[field]) == 0 &&
-           !field_is_number(field) && !field_is_scale(field) &&
-           find_misfit(values, MAX_ENTRIES, is_text) == NULL;
+    return field < FIELD_SCORES && field != FIELD_SUBJECT_ID &&
+           strcmp(name, field_names[field]) == 0 && !field_is_number(field) &&
+           !field_is_scale(field) && find_misfit(values, MAX_ENTRIES, is_text) == NULL;
 }
 
 static bool is_source(const char *modality, json_t *source)
@@ -127,7 +128,8 @@ static enum status check_member(const char *key, json_t *value, struct error *er
                    "\"MODALITY:FEATURE\" or null";
     } else if (strcmp(key, "values") == 0) {
         misfit = find_misfit(value, FIELD_COUNT, is_values);
-        expected = "for a text field at most 64 values, as in {\"sex\": {\"1\": \"M\"}}";
+        expected = "for a text field other than subject_id at most 64 values, as in {\"sex\": "
+                   "{\"1\": \"M\"}}";
     } else if (strcmp(key, "sources") == 0) {
         misfit = find_misfit(value, MAX_MODALITIES, is_source);
         expected = "for each modality a source, as in {\"pet\": {\"tracer\": \"FDG\"}}";

@@ -66,6 +66,9 @@ static void a_dry_run_stores_nothing_and_a_mapping_is_remembered(void **state)
                 "files/0/columns/1/reason", "'outcome'");
 
     refuse(*state, 422, "invalid_mapping", "PUT", "c/mapping", .json = "{'colums':{}}");
+    assert_json(
+        expect(*state, 422, "PUT", "c/mapping", .json = "{'values':{'subject_id':{'1':'A'}}}"),
+        "pointer", "'/values/subject_id'");
     expect(*state, 200, "PUT", "c/mapping", .json = "{}");
     refuse(*state, 422, "missing_subject_id", "POST", "c/subjects", .csv = later);
     refuse(*state, 400, "malformed_multipart", "POST", "c/subjects", .csv = PART("file", "x"),
