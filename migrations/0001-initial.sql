@@ -167,7 +167,7 @@ CREATE TABLE model (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     cohort INTEGER NOT NULL REFERENCES cohort ON DELETE CASCADE,
     version INTEGER,          -- NULL while it is being stored, or deleted
-    job INTEGER NOT NULL,     -- that fitted it; the job's row may be pruned first
+    job INTEGER NOT NULL,     -- that fitted it, or 0 if abandoned; the job's row may be pruned first
     changes INTEGER NOT NULL, -- the cohort's counter when its visits were read
     created_at INTEGER NOT NULL,
     card TEXT NOT NULL,       -- JSON

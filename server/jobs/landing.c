@@ -22,8 +22,9 @@ struct landing {
 static bool has_room(const struct landing *landing, struct db *db)
 {
     size_t size = landing->fitted.bytes.size;
+    size_t left = size - landing->chunk * MODEL_CHUNK_BYTES;
     return size <= MODEL_CHUNK_BYTES || db_is_shared(db) ||
-           upkeep_has_room(db, landing->run->service->path, size);
+           upkeep_has_room(db, landing->run->service->path, left);
 }
 
 /* An erasure ends the lease, and drops the model by its members. So they go in first. */
@@ -33,10 +34,10 @@ static enum status store_chunk(void *context, struct db *db, struct error *error
     if (run_check_lease(landing->run, db, error) != STATUS_OK) {
         return error->status;
     }
+    if (!has_room(landing, db)) {
+        return fail(error, STATUS_FAILED, STORAGE_FULL, FULL_DISK);
+    }
     if (landing->chunk == 0) {
-        if (!has_room(landing, db)) {
-            return fail(error, STATUS_FAILED, STORAGE_FULL, FULL_DISK);
-        }
         models_begin(db, landing->run->job.cohort, &landing->fitted);
     }
     models_add_chunk(db, &landing->fitted, landing->chunk);
@@ -54,21 +55,6 @@ static json_t *publish(void *context, struct db *db)
     return json_pack("{s:{s:I}}", "model", "version", (json_int_t)landing->fitted.version.version);
 }
 
-static enum status store(struct landing *landing, struct error *error)
-{
-    struct service *service = landing->run->service;
-    unsigned char *bytes = NULL;
-    enum status status =
-        model_encode(&bytes, &landing->fitted.bytes.size, landing->live->model, error);
-    landing->fitted.bytes.data = bytes;
-    while (status == STATUS_OK && landing->chunk * MODEL_CHUNK_BYTES < landing->fitted.bytes.size) {
-        status = writer_call(&service->writer, store_chunk, landing, error);
-        landing->chunk++;
-    }
-    free(bytes);
-    return status == STATUS_OK ? run_succeed(landing->run, publish, landing, error) : status;
-}
-
 static enum status sweep_chunk(void *context, struct db *db, struct error *error)
 {
     (void)error;
@@ -82,9 +68,40 @@ static void sweep(struct landing *landing)
 {
     struct service *service = landing->run->service;
     enum status status = STATUS_OK;
+    landing->is_swept = false;
     while (status == STATUS_OK && !landing->is_swept && !service->stopping) {
         status = writer_call(&service->writer, sweep_chunk, landing, &(struct error){0});
     }
+}
+
+static enum status disown_leftovers(void *context, struct db *db, struct error *error)
+{
+    struct landing *landing = context;
+    enum status status = run_check_lease(landing->run, db, error);
+    if (status == STATUS_OK) {
+        models_disown(db, landing->run->job.cohort, landing->run->job.id);
+    }
+    return status;
+}
+
+/* An earlier run of this job may have died while storing, and its chunks take up the room. */
+static enum status store(struct landing *landing, struct error *error)
+{
+    struct service *service = landing->run->service;
+    unsigned char *bytes = NULL;
+    enum status status = writer_call(&service->writer, disown_leftovers, landing, error);
+    if (status != STATUS_OK) {
+        return status;
+    }
+    sweep(landing);
+    status = model_encode(&bytes, &landing->fitted.bytes.size, landing->live->model, error);
+    landing->fitted.bytes.data = bytes;
+    while (status == STATUS_OK && landing->chunk * MODEL_CHUNK_BYTES < landing->fitted.bytes.size) {
+        status = writer_call(&service->writer, store_chunk, landing, error);
+        landing->chunk++;
+    }
+    free(bytes);
+    return status == STATUS_OK ? run_succeed(landing->run, publish, landing, error) : status;
 }
 
 enum status land_model(struct run *run, const struct snapshot *snapshot, struct model *model,

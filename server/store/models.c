@@ -111,6 +111,12 @@ void models_publish(struct db *db, int64_t cohort, struct fitted_model *fitted)
            INTEGER(cohort), INTEGER(model->version - KEPT_MODELS));
 }
 
+void models_disown(struct db *db, int64_t cohort, int64_t job)
+{
+    db_run(db, "UPDATE model SET job = 0 WHERE cohort = ?1 AND job = ?2 AND version IS NULL",
+           INTEGER(cohort), INTEGER(job));
+}
+
 bool models_sweep(struct db *db, int64_t cohort, int64_t own)
 {
     int64_t model = db_scalar(

@@ -40,6 +40,9 @@ void models_begin(struct db *db, int64_t cohort, struct fitted_model *fitted);
 void models_add_chunk(struct db *db, const struct fitted_model *fitted, size_t position);
 void models_publish(struct db *db, int64_t cohort, struct fitted_model *fitted);
 
+/* Lets a sweep take what a job has begun to store, although the job is running. */
+void models_disown(struct db *db, int64_t cohort, int64_t job);
+
 /* Deletes a little of the models without a version, sparing any that a running job may be
  * storing, unless its key is `own`. False at the end. */
 bool models_sweep(struct db *db, int64_t cohort, int64_t own);
