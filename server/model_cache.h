@@ -56,7 +56,7 @@ void model_cache_settle(struct model_cache *cache, struct live_model *live, bool
 /* Forgets a cohort's model, or every model for 0. */
 void model_cache_evict(struct model_cache *cache, int64_t cohort);
 
-/* Forgets the models that another replica has dropped. Call it outside a transaction. */
+/* Forgets the models that the database no longer has. Call it outside a transaction. */
 void model_cache_evict_dropped(struct model_cache *cache, struct db *db);
 
 /* Accepts NULL. */

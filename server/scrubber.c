@@ -59,6 +59,17 @@ static bool is_owed(struct service *service)
     return db_end(db, STATUS_OK, &error) != STATUS_OK || owed;
 }
 
+/* A model that was being loaded during an erasure reaches the cache after its eviction. */
+static void forget_dropped_models(struct service *service)
+{
+    struct db *db = NULL;
+    struct error error;
+    if (service_begin_read(&db, service, &error) == STATUS_OK &&
+        db_end(db, STATUS_OK, &error) == STATUS_OK) {
+        model_cache_evict_dropped(&service->models, db);
+    }
+}
+
 static void rest(struct service *service, int64_t length)
 {
     length = length < SHORTEST_REST ? SHORTEST_REST : length;
@@ -71,6 +82,7 @@ static void *run(void *context)
     struct scrub scrub = {0};
     for (uint64_t epoch = events_epoch(&service->events); !service->stopping;
          epoch = events_epoch(&service->events)) {
+        forget_dropped_models(service);
         if (is_owed(service)) {
             writer_call_alone(&service->writer, scrub_files, &scrub);
             rest(service, scrub.rest);

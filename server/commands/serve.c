@@ -93,7 +93,7 @@ static void tick_until(const sigset_t *signals, struct service *service)
          ticks++) {
         connections_sweep(&service->connections);
         if (ticks % TICKS_A_NOTICE == 0) {
-            events_notify(&service->events); /* lets waiting requests see their deadline */
+            events_notify(&service->events); /* for deadlines, and the scrubber's round */
             trail_flush(&service->trail);    /* in case the last flush failed */
             (void)malloc_trim(0);            /* the holes between blocks that are still in use */
         }
