@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/numeric.h"
 #include "server/clock.h"
 #include "server/routes/routes.h"
 #include "server/store/feed.h"
@@ -89,9 +90,11 @@ enum status route_events(struct request *request, struct error *error)
         return fail_memory(error);
     }
     *subscription = (struct subscription){.service = request->service, .last_id = last_id};
-    if (request->service->stream_count++ >= MAX_STREAMS) {
-        return fail(error, STATUS_BUSY, "too_many_streams", "at most %d event streams may be open",
-                    MAX_STREAMS);
+    /* A stream is never cut off to make room, so streams may not take all the connections. */
+    size_t most = smaller_size(MAX_STREAMS, request->service->settings.max_connections / 2);
+    if (request->service->stream_count++ >= most) {
+        return fail(error, STATUS_BUSY, "too_many_streams", "at most %zu event streams may be open",
+                    most);
     }
     return send_news(request, error);
 }

@@ -161,10 +161,24 @@ static void an_unknown_place_is_refused(void **state)
                         "text/event-stream");
 }
 
+static void streams_leave_room_for_requests(void **state)
+{
+    expect(*state, 201, "POST", "/v1/cohorts", .json = "{'name':'c'}");
+    daemon_stop(*state, SIGTERM);
+    daemon_start(*state, "--max-connections=4");
+    struct stream *first = open_stream(*state, NULL);
+    struct stream *second = open_stream(*state, NULL);
+    refuse(*state, 503, "too_many_streams", "GET", "c/events");
+    expect(*state, 200, "GET", "c");
+    close_stream(first);
+    close_stream(second);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {daemon_test(events_arrive_and_resume_after_a_restart),
                                        daemon_test(many_streams_hold_no_thread_and_miss_nothing),
+                                       daemon_test(streams_leave_room_for_requests),
                                        daemon_test(an_unknown_place_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
