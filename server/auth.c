@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "server/clock.h"
+#include "server/log.h"
 #include "server/routes/routes.h"
 #include "server/store/tokens.h"
 
@@ -40,6 +41,8 @@ static int64_t add_admin(struct db *db, const char *origin, const char *name, co
     struct token token = {.name = name, .roles = ROLE_ADMIN, .created_at = clock_now()};
     if (!tokens_find(&token, db, &arena, secret)) {
         tokens_add(db, &token, origin, secret);
+    } else if (token.revoked_at != 0 || token.limited || !(token.roles & ROLE_ADMIN)) {
+        log_line("%s is a token that was revoked or has fewer rights; choose another", name);
     }
     arena_free(&arena);
     return token.id;

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 
 #include "server/auth.h"
@@ -51,12 +52,16 @@ static enum status prepare_tokens(struct service *service, struct error *error)
 {
     char path[PATH_MAX + sizeof ".token"];
     (void)snprintf(path, sizeof path, "%s.token", service->secrets);
-    const char *admin_token = getenv("NEURODX_ADMIN_TOKEN");
-    if (admin_token != NULL && admin_token[0] == '\0') {
-        admin_token = NULL;
+    /* A secret that came from a file often ends in a newline, which no header can carry. */
+    const char *given = getenv("NEURODX_ADMIN_TOKEN");
+    size_t length = given == NULL ? 0 : strcspn(given, "\r\n");
+    char *admin_token = length == 0 ? NULL : strndup(given, length);
+    if (length > 0 && admin_token == NULL) {
+        return fail_memory(error);
     }
     bool written = false;
     enum status status = auth_prepare(&written, service->db, path, admin_token, error);
+    free(admin_token);
     if (status == STATUS_OK && written) {
         (void)printf("The admin token is in %s\n", path);
     }

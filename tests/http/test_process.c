@@ -35,6 +35,20 @@ static void the_first_start_writes_a_private_token(void **state)
     refuse(daemon, 401, "invalid_token", "GET", "/v1/cohorts");
 }
 
+static void the_environments_token_is_its_first_line(void **state)
+{
+    daemon_stop(*state, SIGTERM);
+    assert_int_equal(setenv("NEURODX_ADMIN_TOKEN", "from-a-file\n", 1), 0);
+    daemon_start(*state, NULL);
+    int id =
+        number_at(expect(*state, 200, "GET", "/v1/tokens", .token = "from-a-file"), "tokens/0/id");
+    expect(*state, 204, "DELETE", format(*state, "/v1/tokens/%d", id), .token = "from-a-file");
+    daemon_stop(*state, SIGTERM);
+    daemon_start(*state, NULL);
+    assert_non_null(strstr(daemon_output(*state), "revoked"));
+    expect(*state, 401, "GET", "/v1/tokens", .token = "from-a-file");
+}
+
 static void assert_refused(struct daemon *daemon, int exit_status, const char *database,
                            const char *address, const char *reason)
 {
@@ -180,6 +194,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         sqlite_test(the_first_start_writes_a_private_token),
+        daemon_test(the_environments_token_is_its_first_line),
         sqlite_test(unsafe_starts_are_refused),
         daemon_test(logs_hold_no_id_value_or_token),
         daemon_test(sigterm_ends_a_fit_and_answers_who_waits),
