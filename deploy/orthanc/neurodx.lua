@@ -66,12 +66,12 @@ local function collect_arrivals(state)
   until page.Done
 end
 
--- A problem that points into the report will come again. Any other, such as a wrong token or a
--- cohort without a model, can be mended.
+-- A problem that points into the report will come again, and an erased patient's report is not
+-- scored twice. Any other, such as a wrong token or a cohort without a model, can be mended.
 local function judge_problem(instance, body)
   local problem = body:sub(1, 1) == '{' and ParseJson(body) or {}
   local is_final = (problem.pointer ~= nil and not COHORT_PROBLEMS[problem.code])
-                   or problem.status == 413
+                   or problem.status == 413 or problem.code == 'reply_erased'
   log(string.format('instance %s %s: %s', instance, is_final and 'was refused' or 'waits',
                     problem.detail or 'the reply is not from neurodx'))
   return is_final and 'done' or 'waits'

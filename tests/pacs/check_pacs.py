@@ -132,6 +132,22 @@ class RoundTrip(Case):
         for study in studies:
             self.assertEqual(len(self.results(study, 3)), 2)
 
+    def test_a_report_that_is_sent_again_does_not_bring_an_erased_patient_back(self):
+        report = new_report(PatientID="erased")
+        study = self.store(report)
+        self.results(study, 3)
+        newest = self.neurodx.call(f"{COHORT}/predictions?limit=1")["predictions"][0]
+        subject = newest["subject_id"]
+        self.neurodx.call(f"{COHORT}/subjects/{subject}", method="DELETE", accept="*/*")
+        [instance] = [each["ID"] for each in self.instances(study)
+                      if each["MainDicomTags"]["SOPInstanceUID"] == report.SOPInstanceUID]
+        state = self.folder / "state"
+        state.write_text(f"{state.read_text()}{instance}\n")
+        self.assertEqual(self.catch_up(), 0)
+        self.assertIn("its reply went with an erasure", self.orthanc.log.read_text())
+        self.assertEqual(
+            self.neurodx.call(f"{COHORT}/predictions?subject_id={subject}")["predictions"], [])
+
     def test_a_wrong_token_waits_and_a_useless_report_does_not(self):
         token = (self.folder / "token").read_text()
         (self.folder / "token").write_text("wrong")
