@@ -307,7 +307,8 @@ CREATE INDEX crosswalk_by_subject ON crosswalk (subject);
 CREATE TABLE idempotency (
     id INTEGER PRIMARY KEY,
     key_hash BLOB NOT NULL UNIQUE, -- a client's key may spell out a subject id
-    fingerprint BLOB NOT NULL,
+    fingerprint BLOB NOT NULL,     -- a digest of the request's digest
+    is_implied INTEGER NOT NULL,   -- the client gave no key
     cohort INTEGER NOT NULL REFERENCES cohort ON DELETE CASCADE,
     created_at INTEGER NOT NULL,
     status INTEGER NOT NULL,

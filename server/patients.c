@@ -25,14 +25,16 @@ enum status patient_prepare_key(void *context, struct db *db, struct error *erro
     if (key_file_read_for(&key, secrets, db)) {
         return STATUS_OK;
     }
-    /* A new key is taken only while nothing depends on the old, and no replica can be holding it.
-     */
+    /* Nothing may depend on the old key, and no other replica may be holding it. */
     bool is_free = db_is_shared(db) ? !patients_have_key(db) : !patients_exist(db);
     if (db_outcome(db, STATUS_OK, error) != STATUS_OK) {
         return error->status;
     }
     if (is_free && read_or_make_key(&key, secrets)) {
         patients_set_key(db, &key);
+    } else if (is_free) {
+        log_line("%s" KEY_SUFFIX " cannot be read or made; if it is damaged, remove it and restart",
+                 secrets);
     } else {
         log_line("%s" KEY_SUFFIX " is not this database's key; until that is copied there, "
                  "requests that name a hospital's patient are refused",

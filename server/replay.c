@@ -6,9 +6,6 @@ enum {
     MAX_KEY_BYTES = 255
 };
 
-/* Told from a client's key by its address. */
-static const char implied_key[] = "implied";
-
 static struct digest extend_text(struct digest digest, const char *text)
 {
     return digest_extend(digest, text, text == NULL ? 0 : strlen(text));
@@ -33,7 +30,8 @@ static enum status take_fingerprint(struct request *request, struct error *error
 
 void replay_imply_key(struct request *request, const char *outcome)
 {
-    request->idempotency_key = implied_key;
+    request->idempotency_key = "implied";
+    request->record.is_implied = true;
     (void)take_fingerprint(request, &(struct error){0});
     request->record.key = extend_text(request->record.request, outcome);
 }
@@ -52,7 +50,7 @@ enum status replay_look_up(struct request *request, struct error *error)
         return fail(error, STATUS_INVALID, "idempotency_key_reused",
                     "this Idempotency-Key was used for another request");
     }
-    if (use == KEY_SPENT && request->idempotency_key != implied_key) {
+    if (use == KEY_SPENT) {
         return fail(error, STATUS_CONFLICT, "reply_erased",
                     "this request was carried out before; its reply went with an erasure");
     }

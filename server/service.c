@@ -97,12 +97,16 @@ static enum status open_database(struct service *service, struct error *error)
 
 static enum status open_file(struct service *service, struct error *error)
 {
+    bool is_new = access(service->settings.database, F_OK) != 0;
     enum status status = check_not_emptied(service->settings.database, error);
     if (status == STATUS_OK) {
         status = lock_database(service, error);
     }
     if (status == STATUS_OK) {
         status = open_database(service, error);
+        if (status != STATUS_OK && is_new && lseek(service->lock_file, 0, SEEK_END) == 0) {
+            (void)unlink(service->path); /* or the next start would take it for an emptied one */
+        }
     }
     if (status == STATUS_OK) {
         status = make_private(service->path, error);

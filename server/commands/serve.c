@@ -21,6 +21,7 @@
 
 enum {
     TICKS_A_NOTICE = 10,
+    TICKS_A_PRUNING = 600,
     LARGE_BLOCK_BYTES = 2 << 20,
     OTHER_FILES = 256 /* the database's, the threads', and connections that are being cut off */
 };
@@ -68,6 +69,21 @@ static enum status prepare_tokens(struct service *service, struct error *error)
     return status;
 }
 
+static enum status apply_pruning(void *context, struct db *db, struct error *error)
+{
+    (void)context;
+    idempotency_prune(db);
+    return db_outcome(db, STATUS_OK, error);
+}
+
+static void prune_retries(struct service *service)
+{
+    struct error error;
+    if (writer_call(&service->writer, apply_pruning, NULL, &error) != STATUS_OK) {
+        log_error(NULL, &error);
+    }
+}
+
 static enum status start(struct http **http, struct service *service,
                          const struct listener *listener, const struct tls *tls,
                          struct error *error)
@@ -80,6 +96,7 @@ static enum status start(struct http **http, struct service *service,
         status = writer_call(&service->writer, patient_prepare_key, service, error);
     }
     if (status == STATUS_OK) {
+        prune_retries(service);
         status = dispatch_start_workers(service, error);
     }
     if (status == STATUS_OK) {
@@ -97,6 +114,9 @@ static void tick_until(const sigset_t *signals, struct service *service)
     for (unsigned ticks = 1; sigtimedwait(signals, NULL, &(struct timespec){.tv_sec = 1}) < 0;
          ticks++) {
         connections_sweep(&service->connections);
+        if (ticks % TICKS_A_PRUNING == 0) {
+            prune_retries(service);
+        }
         if (ticks % TICKS_A_NOTICE == 0) {
             events_notify(&service->events); /* for deadlines, and the scrubber's round */
             trail_flush(&service->trail);    /* in case the last flush failed */

@@ -70,21 +70,26 @@ enum idempotency_use idempotency_find(struct idempotency_record *record, struct 
     return record->reply == NULL ? KEY_TAKEN : KEY_ANSWERED;
 }
 
+void idempotency_prune(struct db *db)
+{
+    db_run(db, "DELETE FROM idempotency WHERE created_at < ?1", INTEGER(expiry()));
+    db_run(db, "DELETE FROM spent_request WHERE created_at < ?1", INTEGER(expiry()));
+}
+
 void idempotency_save(struct db *db, struct arena *arena, int64_t cohort,
                       const struct idempotency_record *record, const struct mention *mentions)
 {
-    db_run(db, "DELETE FROM idempotency WHERE key_hash = ?1 OR created_at < ?2",
-           DIGEST(&record->key), INTEGER(expiry()));
-    db_run(db, "DELETE FROM spent_request WHERE created_at < ?1", INTEGER(expiry()));
+    db_run(db, "DELETE FROM idempotency WHERE key_hash = ?1", DIGEST(&record->key));
     struct digest fingerprint = fingerprint_of(record);
     struct bytes sealed = seal(db, arena, record);
     int64_t key =
         db_insert(db,
                   "INSERT INTO idempotency (key_hash, fingerprint, cohort, created_at,"
-                  " status, location, job, reply) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+                  " status, location, job, reply, is_implied)"
+                  " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
                   DIGEST(&record->key), DIGEST(&fingerprint), INTEGER(cohort), INTEGER(clock_now()),
                   INTEGER(record->status), TEXT(record->location), OPTIONAL(record->job),
-                  BLOB(sealed.data, sealed.size));
+                  BLOB(sealed.data, sealed.size), INTEGER(record->is_implied));
     for (; mentions != NULL; mentions = mentions->next) {
         db_run(db, "INSERT INTO mention VALUES (?1, ?2, ?3)", INTEGER(key),
                OPTIONAL(mentions->subject), OPTIONAL(mentions->prediction));
@@ -101,7 +106,8 @@ void idempotency_erase(struct db *db, const struct mention *mention)
 {
     db_run(db,
            "INSERT INTO spent_request SELECT fingerprint, cohort, created_at " MENTIONING
-           " ON CONFLICT DO NOTHING",
+           " AND is_implied = 0"
+           " ON CONFLICT (fingerprint) DO UPDATE SET created_at = excluded.created_at",
            OPTIONAL(mention->subject), OPTIONAL(mention->prediction));
     db_run(db, "DELETE " MENTIONING, OPTIONAL(mention->subject), OPTIONAL(mention->prediction));
 }

@@ -21,6 +21,7 @@ struct mention {
 struct idempotency_record {
     struct digest key;
     struct digest request; /* of all that was sent, the key too; never stored */
+    bool is_implied; /* the client gave no key, so a repeat after an erasure is taken as meant */
     unsigned status;
     const char *location;
     int64_t job;
@@ -38,7 +39,10 @@ enum idempotency_use {
 enum idempotency_use idempotency_find(struct idempotency_record *record, struct db *db,
                                       struct arena *arena);
 
-/* Replaces any record with the same key, and prunes those that have expired. */
+/* Removes what has expired. */
+void idempotency_prune(struct db *db);
+
+/* Replaces any record with the same key. */
 void idempotency_save(struct db *db, struct arena *arena, int64_t cohort,
                       const struct idempotency_record *record, const struct mention *mentions);
 

@@ -82,6 +82,14 @@ static void a_late_retry_does_not_undo_an_erasure(void **state)
     expect(*state, 404, "GET", "c/subjects/P03");
     assert_int_equal(size_at(expect(*state, 200, "GET", "c/predictions"), "predictions"), 1);
     expect(*state, 201, "POST", "c/predictions", .csv = batch, .key = "meant anew");
+
+    daemon_stop(*state, SIGTERM);
+    daemon_sql(*state, "UPDATE spent_request SET created_at = 1");
+    daemon_sql(*state, "UPDATE idempotency SET created_at = 1");
+    daemon_start(*state, NULL);
+    daemon_stop(*state, SIGTERM);
+    assert_int_equal(daemon_sql(*state, "SELECT count(*) FROM spent_request"), 0);
+    assert_int_equal(daemon_sql(*state, "SELECT count(*) FROM idempotency"), 0);
 }
 
 static void a_fit_in_flight_starts_again_without_them(void **state)

@@ -241,6 +241,9 @@ static void a_cut_or_newer_database_is_refused_untouched(void **state)
     }
     assert_string_equal(read_file(daemon, token), secret);
     assert_int_equal(unlink(daemon->database), 0);
+    write_file(daemon, strrchr(log_path(daemon), '/') + 1, "another database's log");
+    assert_refused_untouched(daemon, "does not belong");
+    assert_int_equal(unlink(log_path(daemon)), 0);
     daemon_start(daemon, NULL);
     expect(daemon, 404, "GET", "c");
 }

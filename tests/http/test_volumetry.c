@@ -189,6 +189,8 @@ static void a_linked_patient_is_recognised_and_erased_whole(void **state)
     expect(daemon, 204, "DELETE", "c/subjects/P03");
     assert_json(expect(daemon, 200, "GET", "c/predictions"), "predictions", "[]");
     assert_json(expect(daemon, 200, "POST", "c/crosswalk/lookup", .json = WHO), "known", "false");
+    daemon_stop(daemon, SIGTERM);
+    assert_int_equal(daemon_sql(daemon, "SELECT count(*) FROM spent_request"), 0);
 }
 
 static void a_lost_key_is_never_replaced_in_silence(void **state)
