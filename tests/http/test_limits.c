@@ -1,4 +1,5 @@
 /* Past a limit comes a refusal, and the service goes on. */
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -137,17 +138,22 @@ static void slow_clients_make_room_for_a_prediction(void **state)
     };
     fit_small_cohort(*state);
     restart(*state, "--max-connections=20");
-    int clients[CLIENTS];
+    struct pollfd clients[CLIENTS];
     for (size_t i = 0; i < CLIENTS; i++) {
         const char *start = i % 2 ? "GET /hea" : ENROL "Content-Length: 100\r\n\r\nsubj";
-        clients[i] = wire_open(*state, start, strlen(start));
+        clients[i] =
+            (struct pollfd){.fd = wire_open(*state, start, strlen(start)), .events = POLLIN};
+    }
+    /* Each core has its own backlog, so until all are in, some could come after the prediction. */
+    for (unsigned rounds = 0; poll(clients, CLIENTS, 0) < CLIENTS - ROOM;) {
+        keep_waiting(&rounds);
     }
     expect(*state, 201, "POST", "c/predictions", .json = ANONYMOUS);
     const char *metrics = expect(*state, 200, "GET", "/metrics")->body;
     assert_in_range(metric_of(metrics, "neurodx_connections"), 1, ROOM);
     assert_true(metric_of(metrics, "neurodx_connections_cut_total") >= CLIENTS - ROOM - 2);
     for (size_t i = 0; i < CLIENTS; i++) {
-        assert_int_equal(close(clients[i]), 0);
+        assert_int_equal(close(clients[i].fd), 0);
     }
 }
 
