@@ -180,8 +180,13 @@ static void a_full_queue_refuses_and_cancelling_releases(void **state)
     struct response *waiting = fill_waiting_room(*state, job);
     expect(*state, 200, "GET", "/healthz");
 
-    assert_json(expect(*state, 200, "POST", format(*state, "%s/cancel", job)), "state",
-                "'cancelled'");
+    /* The fit's report of its progress may be in the writer's one place. */
+    const char *cancel = format(*state, "%s/cancel", job);
+    struct response *reply = NULL;
+    for (unsigned rounds = 0; (reply = finish(begin(*state, "POST", cancel)))->status == 503;) {
+        keep_waiting(&rounds);
+    }
+    assert_json(reply, "state", "'cancelled'");
     assert_json(finish_with(waiting, 409), "code", "'job_cancelled'");
     assert_json(expect(*state, 200, "GET", "slow/models"), "models", "[]");
 }
