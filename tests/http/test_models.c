@@ -186,6 +186,7 @@ static void a_full_queue_refuses_and_cancelling_releases(void **state)
     for (unsigned rounds = 0; (reply = finish(begin(*state, "POST", cancel)))->status == 503;) {
         keep_waiting(&rounds);
     }
+    assert_int_equal(reply->status, 200);
     assert_json(reply, "state", "'cancelled'");
     assert_json(finish_with(waiting, 409), "code", "'job_cancelled'");
     assert_json(expect(*state, 200, "GET", "slow/models"), "models", "[]");

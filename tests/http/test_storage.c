@@ -310,7 +310,10 @@ static void a_backup_made_while_serving_restores(void **state)
     assert_false(file_holds(copy, SECRET_ID, strlen(SECRET_ID)));
     assert_non_null(strstr(neurodx(daemon, 1, "backup", "--db", daemon->database, copy), "exists"));
     glob_t found;
-    assert_int_equal(glob(format(daemon, "%s.partial*", copy), 0, NULL, &found), GLOB_NOMATCH);
+    assert_int_equal(glob(format(daemon, "%s?*", copy), 0, NULL, &found), 0);
+    assert_int_equal(found.gl_pathc, 1);
+    assert_string_equal(found.gl_pathv[0], format(daemon, "%s.key", copy));
+    globfree(&found);
 
     expect(daemon, 201, "POST", "later/subjects", .json = "{'subject_id':'X'}");
     daemon_stop(daemon, SIGKILL);
