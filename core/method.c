@@ -40,7 +40,6 @@ enum status method_prepare(struct conversion *out, struct table *cohort,
 
 size_t method_find_reference(const struct names *classes, const char *chosen)
 {
-
     if (chosen != NULL) {
         return names_find(classes, chosen);
     }

@@ -47,8 +47,10 @@ static enum status scrub_files(void *context, struct db *db, struct error *error
     return STATUS_OK;
 }
 
-/* When in doubt it is owed, and the writer looks again. */
-static bool is_owed(struct service *service)
+/* Clears memory of erased models, since one that was being loaded reaches the cache after its
+ * eviction, and says whether the files are owed a scrub. In doubt they are: the writer looks again.
+ */
+static bool look_for_erasures(struct service *service)
 {
     struct db *db = NULL;
     struct error error;
@@ -56,18 +58,11 @@ static bool is_owed(struct service *service)
         return true;
     }
     bool owed = upkeep_residue(db) != 0;
-    return db_end(db, STATUS_OK, &error) != STATUS_OK || owed;
-}
-
-/* A model that was being loaded during an erasure reaches the cache after its eviction. */
-static void forget_dropped_models(struct service *service)
-{
-    struct db *db = NULL;
-    struct error error;
-    if (service_begin_read(&db, service, &error) == STATUS_OK &&
-        db_end(db, STATUS_OK, &error) == STATUS_OK) {
-        model_cache_evict_dropped(&service->models, db);
+    if (db_end(db, STATUS_OK, &error) != STATUS_OK) {
+        return true;
     }
+    model_cache_evict_dropped(&service->models, db);
+    return owed;
 }
 
 static void rest(struct service *service, int64_t length)
@@ -82,8 +77,7 @@ static void *run(void *context)
     struct scrub scrub = {0};
     for (uint64_t epoch = events_epoch(&service->events); !service->stopping;
          epoch = events_epoch(&service->events)) {
-        forget_dropped_models(service);
-        if (is_owed(service)) {
+        if (look_for_erasures(service)) {
             writer_call_alone(&service->writer, scrub_files, &scrub);
             rest(service, scrub.rest);
         } else {

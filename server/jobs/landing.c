@@ -74,6 +74,7 @@ static void sweep(struct landing *landing)
     }
 }
 
+/* An earlier run of this job may have died while storing, and its chunks take up the room. */
 static enum status disown_leftovers(void *context, struct db *db, struct error *error)
 {
     struct landing *landing = context;
@@ -84,7 +85,6 @@ static enum status disown_leftovers(void *context, struct db *db, struct error *
     return status;
 }
 
-/* An earlier run of this job may have died while storing, and its chunks take up the room. */
 static enum status store(struct landing *landing, struct error *error)
 {
     struct service *service = landing->run->service;

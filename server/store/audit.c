@@ -37,8 +37,8 @@ struct query *audit_search(struct db *db, const struct audit_filter *filter)
     const char *sql = filter->subject_id == NULL
                           ? SEARCH("?6 = ''")
                           : SEARCH("subject IN (SELECT id FROM subject WHERE name = ?6 UNION ALL"
-                                   " SELECT former FROM merged_subject m JOIN subject s ON s.id = "
-                                   "m.subject WHERE name = ?6)");
+                                   " SELECT former FROM merged_subject m"
+                                   " JOIN subject s ON s.id = m.subject WHERE name = ?6)");
     return db_query(db, sql, INTEGER(filter->end_id), INTEGER(filter->since),
                     INTEGER(filter->until), INTEGER(filter->token),
                     TEXT(filter->cohort ? filter->cohort : ""),
